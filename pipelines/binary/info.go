@@ -107,3 +107,12 @@ func (i Info) BytesPerTarget() map[gfx.Target]int64 {
 func (i Info) IsLooseDeviceCode() bool {
 	return i.Kind == CodeObject || i.Kind == OffloadBundle || i.Kind == Bitcode || i.Kind == SPIRV
 }
+
+// DeviceBytes adds up the uncompressed code for all targets.
+func (i Info) DeviceBytes() int64 {
+	var total int64
+	for _, size := range i.BytesPerTarget() {
+		total += size
+	}
+	return total
+}
