@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 )
 
@@ -48,16 +49,32 @@ func readHostELF(file *io.SectionReader) (info Info, err error) {
 
 // openELF also checks that every section with content lies in the file.
 func openELF(file *io.SectionReader) (*elf.File, error) {
-	f, err := elf.NewFile(file)
+	headers := &rationedReader{file, maxTableSize}
+	f, err := elf.NewFile(headers)
 	if err != nil {
 		return nil, err
 	}
+	headers.left = math.MaxInt64
 	for _, s := range f.Sections {
 		if s.Type != elf.SHT_NOBITS && s.Type != elf.SHT_NULL && !within(s.Offset, s.FileSize, file.Size()) {
 			return nil, errOutside(fmt.Sprintf("section %q", s.Name), s.Offset, s.FileSize, file.Size())
 		}
 	}
 	return f, nil
+}
+
+// rationedReader stops elf.NewFile from loading most of a large file because a
+// damaged header says that it is all section names.
+type rationedReader struct {
+	r    io.ReaderAt
+	left int64
+}
+
+func (r *rationedReader) ReadAt(p []byte, offset int64) (int, error) {
+	if r.left -= int64(len(p)); r.left < 0 {
+		return 0, fmt.Errorf("its headers claim more than %d bytes", maxTableSize)
+	}
+	return r.r.ReadAt(p, offset)
 }
 
 func elfArch(f *elf.File) string {
