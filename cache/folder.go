@@ -28,11 +28,17 @@ func (s *Store) AddFile(path string) (Blob, error) {
 // AddDir stores a copy of a folder. Links are kept as links, never followed.
 func (s *Store) AddDir(dir string) (Tree, error) {
 	var entries []Entry
-	err := filepath.WalkDir(dir, func(path string, found fs.DirEntry, err error) error {
-		if err != nil || path == dir {
+	// With the separator, dir itself may be a link to a folder but not a file.
+	root := filepath.Clean(dir) + string(filepath.Separator)
+	err := filepath.WalkDir(root, func(path string, found fs.DirEntry, err error) error {
+		if err != nil || path == root {
 			return err
 		}
-		entry := Entry{Path: filepath.ToSlash(path[len(dir)+1:])}
+		name, err := filepath.Rel(root, path)
+		if err != nil {
+			return err
+		}
+		entry := Entry{Path: filepath.ToSlash(name)}
 		switch {
 		case found.IsDir():
 			entry.Kind = EmptyDir
@@ -97,6 +103,10 @@ func holds(dir string, t Tree) bool {
 		path := dir + "/" + entry.Path
 		if entry.Kind == File {
 			if !untouched(path, entry.Blob) {
+				return false
+			}
+		} else if entry.Kind == Symlink {
+			if target, _ := os.Readlink(path); target != entry.Target {
 				return false
 			}
 		} else if _, err := os.Lstat(path); err != nil {

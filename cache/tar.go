@@ -21,7 +21,7 @@ const (
 func (s *Store) AddTar(r io.Reader, keep func(path string) bool) (Tree, error) {
 	archive := tar.NewReader(r)
 	var entries []Entry
-	files := map[string]Blob{}
+	linkable := map[string]Entry{}
 	var total int64
 	for count := 0; ; count++ {
 		header, err := archive.Next()
@@ -43,18 +43,21 @@ func (s *Store) AddTar(r io.Reader, keep func(path string) bool) (Tree, error) {
 			if entry.Blob, err = s.Add(archive, header.Mode&0o100 != 0); err != nil {
 				return nil, fmt.Errorf("%s: %w", entry.Path, err)
 			}
-			files[entry.Path] = entry.Blob
 		case tar.TypeLink:
-			var found bool
-			if entry.Blob, found = files[path.Clean(header.Linkname)]; !found {
+			original, found := linkable[path.Clean(header.Linkname)]
+			if !found {
 				return nil, fmt.Errorf("%q is a hard link to %q, which is not in the archive", entry.Path, header.Linkname)
 			}
+			entry.Kind, entry.Blob, entry.Target = original.Kind, original.Blob, original.Target
 		case tar.TypeSymlink:
 			entry.Kind, entry.Target = Symlink, header.Linkname
 		case tar.TypeDir:
 			entry.Kind = EmptyDir
 		default:
 			continue
+		}
+		if entry.Kind != EmptyDir {
+			linkable[entry.Path] = entry
 		}
 		entries = append(entries, entry)
 	}
