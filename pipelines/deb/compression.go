@@ -1,7 +1,7 @@
 package deb
 
 import (
-	"errors"
+	"cmp"
 	"io"
 	"runtime"
 	"time"
@@ -33,10 +33,7 @@ func (c Compression) compress(w io.Writer, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err := write(compressor); err != nil {
-		return errors.Join(err, compressor.Close())
-	}
-	return compressor.Close()
+	return cmp.Or(write(compressor), compressor.Close()) // Close repeats the error of a write.
 }
 
 // Both compressors cut their input at fixed offsets, so the number of workers

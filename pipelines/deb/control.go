@@ -27,9 +27,7 @@ func (p Package) control() (string, error) {
 	relations := func(name string, lists []string) {
 		all := splitRelations(lists)
 		for _, one := range all {
-			if _, ok := parseRelation(one); !ok {
-				problems = append(problems, fmt.Errorf("%s cannot hold %q; write NAME or NAME (>= VERSION)", name, one))
-			}
+			problems = append(problems, checkRelation(name, one))
 		}
 		field(name, strings.Join(all, ", "))
 	}

@@ -1,6 +1,7 @@
 package deb
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,6 +47,24 @@ func splitRelations(lists []string) []string {
 		}
 	}
 	return texts
+}
+
+// checkRelation follows Policy 7.1 and 7.5: only what is needed may have
+// alternatives, and what is provided has one exact version or none.
+func checkRelation(field, text string) error {
+	parsed, ok := parseRelation(text)
+	if ok && len(parsed) > 1 {
+		ok = field == "Depends" || field == "Recommends"
+	}
+	operator := ">="
+	if field == "Provides" {
+		operator = "="
+		ok = ok && (parsed[0].operator == "" || parsed[0].operator == operator)
+	}
+	if !ok {
+		return fmt.Errorf("%s cannot hold %q; write NAME or NAME (%s VERSION)", field, text, operator)
+	}
+	return nil
 }
 
 // A relation is met by any one of its choices.
