@@ -40,7 +40,8 @@ func damaged(cause error) error {
 }
 
 func unpack(store *cache.Store, r io.ReaderAt, size int64) (Contents, error) {
-	archive, err := zip.NewReader(r, size)
+	// The section keeps a damaged offset from passing for an error of the disk.
+	archive, err := zip.NewReader(io.NewSectionReader(r, 0, size), size)
 	if err != nil {
 		return Contents{}, err
 	}
@@ -103,7 +104,10 @@ func addTar(store *cache.Store, file *zip.File) (cache.Tree, error) {
 	case !errors.Is(err, io.EOF):
 		return nil, err
 	}
-	return tree, nil
+	// zstd takes a member that is cut off between frames for one that ends there.
+	plain.Close()
+	_, err = io.Copy(io.Discard, compressed)
+	return tree, err
 }
 
 // Metadata returns what the package says about itself.
