@@ -14,11 +14,15 @@ import (
 
 	"example.org/stackbuild/cache"
 	"example.org/stackbuild/stacks"
+	"example.org/stackbuild/toolchains/debian"
+	"example.org/stackbuild/toolchains/download"
 )
 
 // Pin is what the lock says of a git or Debian source. It is zero for the others.
 type Pin struct {
-	Commit string
+	Commit     string
+	Repository debian.Repository
+	Debian     debian.SourcePackage
 }
 
 // Source is what a build step starts from.
@@ -37,14 +41,17 @@ type Patch struct {
 // Fetcher opens the sources of one stack. It reads each of them once, and is
 // safe for concurrent use.
 type Fetcher struct {
-	Stack *stacks.Stack
-	Store *cache.Store
+	Stack   *stacks.Stack
+	Store   *cache.Store
+	Client  *download.Client
+	Archive *debian.Archive
 	// Skip holds the absolute folders that no source includes: dist and the cache.
 	Skip []string
 
 	placesOnce sync.Once
 	places     places
 	folders    cache.Once[string, *folder]
+	trees      cache.Once[cache.Digest, cache.Tree]
 	patches    cache.Once[string, cache.Blob]
 }
 
@@ -56,6 +63,12 @@ func (f *Fetcher) Open(ctx context.Context, src stacks.Source, pin Pin) (Source,
 	switch src.Kind {
 	case stacks.FromPath:
 		opened.Tree, err = f.openFolder(ctx, src)
+	case stacks.FromURL:
+		opened.Tree = f.openURL(src)
+	case stacks.FromGit:
+		opened.Tree, err = f.openGit(src, pin.Commit)
+	case stacks.FromDebian:
+		opened.Tree, err = f.openDebian(src, pin)
 	default:
 		err = fmt.Errorf("%q is not a kind of source", src.Kind)
 	}
@@ -69,8 +82,24 @@ func (f *Fetcher) Open(ctx context.Context, src stacks.Source, pin Pin) (Source,
 		}
 		opened.Patches = append(opened.Patches, Patch{Name: filepath.Base(file.Text), Blob: blob})
 	}
-	opened.Subdir = subdirOf(src)
+	if opened.Subdir = subdirOf(src); opened.Subdir != "" && src.Kind != stacks.FromPath {
+		opened.Tree = f.checkingSubdir(src, opened.Tree)
+	}
 	return opened, nil
+}
+
+// lazyTree stands for a tree that is made on first use and then kept in the store.
+func (f *Fetcher) lazyTree(key *cache.Key, build func(context.Context) (cache.Tree, error)) cache.Ref {
+	id := key.ID()
+	return cache.Ref{ID: id, Load: func(ctx context.Context) (cache.Tree, error) {
+		return f.trees.Do(id, func() (cache.Tree, error) {
+			return f.Store.TreeFor(key, func() (cache.Tree, error) { return build(ctx) })
+		})
+	}}
+}
+
+func notLocked(what string) error {
+	return fmt.Errorf("%s does not pin %s; run: stackbuild lock", lockFileName, what)
 }
 
 // addPatch drops the file's mode, which is no reason to rebuild.

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -14,6 +15,19 @@ func subdirOf(src stacks.Source) string {
 		return ""
 	}
 	return src.Subdir.Text
+}
+
+// checkingSubdir defers the check until the tree is at hand. The result has an ID
+// of its own, because callers load only one of the references that share an ID.
+func (f *Fetcher) checkingSubdir(src stacks.Source, ref cache.Ref) cache.Ref {
+	id := cache.NewKey("subdir").Add("source", ref.ID.String()).Add("subdir", src.Subdir.Text).ID()
+	return cache.Ref{ID: id, Load: func(ctx context.Context) (cache.Tree, error) {
+		tree, err := ref.Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return tree, f.checkSubdir(src, tree)
+	}}
 }
 
 // checkSubdir reports a subdir that is not a folder of the tree.
