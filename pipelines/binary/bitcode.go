@@ -60,15 +60,15 @@ func readModule(s *bitstream) module {
 	m := module{sections: map[string]bool{}}
 	width := enterModule(s)
 	for s.err == nil {
-		switch id := s.fixed(width); {
-		case id == plainRecord:
+		switch id := s.fixed(width); id {
+		case plainRecord:
 			switch code, text := s.record(); {
 			case code == tripleRecord:
 				m.triple = text
 			case code == sectionNameRecord && (text == fatbinSection || text == newDriverSection):
 				m.sections[text] = true
 			}
-		case id == enterBlock:
+		case enterBlock:
 			if b := s.block(); b.id == attributeGroupsBlock {
 				m.readAttributeGroups(s, b.width)
 			} else {
