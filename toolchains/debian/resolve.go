@@ -16,17 +16,16 @@ import (
 // The answer is the same for any order of wants, and in any part of the universe
 // that holds it. So a lock needs to keep only the packages, not the choices.
 func (u *Universe) Resolve(wants ...string) ([]*Package, error) {
-	var needs []need
+	wants = slices.Compact(slices.Sorted(items(strings.Join(wants, ","), ",")))
 	var problems []error
-	for _, want := range slices.Compact(slices.Sorted(items(strings.Join(wants, ","), ","))) {
-		needs = append(needs, need{text: want})
+	for _, want := range wants {
 		problems = append(problems, u.checkWant(want))
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
 	s := search{Universe: u, selected: map[*Package]*Package{}, barredBy: map[*Package]*Package{}}
-	if failed := s.satisfy(agenda{needs: needs}); failed != nil {
+	if failed := s.satisfy(agenda{wants: wants}); failed != nil {
 		return nil, failed.reason
 	}
 	return slices.SortedFunc(maps.Keys(s.selected), func(a, b *Package) int { return strings.Compare(a.Name, b.Name) }), nil

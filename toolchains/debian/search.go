@@ -22,20 +22,6 @@ type search struct {
 // maxSetbacks ends a search that would take exponential time. Real ones have a few.
 const maxSetbacks = 100_000
 
-// need is one item of a Depends field, with its alternatives.
-type need struct {
-	text string
-	of   *Package // nil for a want
-}
-
-// agenda is passed by value, so that returning from a failed branch restores it.
-type agenda struct {
-	needs []need
-	// choices wait until no need names a package outright, since one of those
-	// often settles them.
-	choices []need
-}
-
 // failure names selected packages that no answer can hold together. A choice
 // that selected none of them is not worth making again.
 type failure struct {
@@ -44,9 +30,7 @@ type failure struct {
 }
 
 func (s *search) satisfy(todo agenda) *failure {
-	for len(todo.needs) > 0 {
-		n := todo.needs[0]
-		todo.needs = todo.needs[1:]
+	for n, ok := todo.nextNeed(); ok; n, ok = todo.nextNeed() {
 		// A want gets the package of its name even if another provides that name.
 		if n.of != nil && s.isMet(n) {
 			continue
@@ -158,9 +142,7 @@ func (s *search) try(p *Package, n need, todo agenda) (failed *failure) {
 			}
 		}
 	}
-	for text := range items(p.Depends, ",") {
-		todo.needs = append(todo.needs, need{text, p})
-	}
+	todo.unread = &unreadDepends{p.Depends, p, todo.unread}
 	return s.satisfy(todo)
 }
 
