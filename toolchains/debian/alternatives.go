@@ -1,6 +1,7 @@
 package debian
 
 import (
+	"errors"
 	"path"
 	"slices"
 	"strconv"
@@ -65,14 +66,18 @@ func (r *scriptReader) expansion() *expand.Config {
 	for name, value := range r.variables {
 		pairs = append(pairs, name+"="+value)
 	}
-	return &expand.Config{Env: expand.ListEnviron(pairs...), NoUnset: true}
+	return &expand.Config{
+		Env:       expand.ListEnviron(pairs...),
+		NoUnset:   true,
+		ProcSubst: func(*syntax.ProcSubst) (string, error) { return "", errors.ErrUnsupported },
+	}
 }
 
 func (r *scriptReader) assign(a *syntax.Assign) {
 	if a.Name == nil || a.Naked {
 		return
 	}
-	if value, err := expand.Literal(r.expansion(), a.Value); err == nil && !a.Append {
+	if value, err := expand.Literal(r.expansion(), a.Value); err == nil && !a.Append && a.Array == nil {
 		r.variables[a.Name.Value] = value
 	} else {
 		delete(r.variables, a.Name.Value)

@@ -19,6 +19,20 @@ type Contents struct{ Control, Data cache.Tree }
 // Unpack stores the files of a .deb. If keep is not nil, it chooses among the
 // data's paths, which look like "usr/bin/x".
 func Unpack(store *cache.Store, r io.Reader, keep func(path string) bool) (Contents, error) {
+	contents, err := unpackDeb(store, r, keep)
+	return contents, finishReading(r, err)
+}
+
+// finishReading reads r to its end, where it may turn out to be cut short or, in
+// the store, damaged. That explains an earlier error better than a decoder can.
+func finishReading(r io.Reader, earlier error) error {
+	if _, err := io.Copy(io.Discard, r); err != nil {
+		return err
+	}
+	return earlier
+}
+
+func unpackDeb(store *cache.Store, r io.Reader, keep func(string) bool) (Contents, error) {
 	deb, err := newARReader(r)
 	if err != nil {
 		return Contents{}, err
@@ -30,11 +44,7 @@ func Unpack(store *cache.Store, r io.Reader, keep func(path string) bool) (Conte
 	if contents.Control, err = unpackMember(store, deb, "control.tar", nil); err != nil {
 		return Contents{}, err
 	}
-	if contents.Data, err = unpackMember(store, deb, "data.tar", keep); err != nil {
-		return Contents{}, err
-	}
-	// A reader from the store reports damage only at its end.
-	_, err = io.Copy(io.Discard, r)
+	contents.Data, err = unpackMember(store, deb, "data.tar", keep)
 	return contents, err
 }
 
@@ -66,7 +76,7 @@ func unpackMember(store *cache.Store, deb *arReader, want string, keep func(stri
 	} else {
 		tree, err = unpackPart(store, name, deb, keep)
 	}
-	if err != nil {
+	if err = finishReading(deb, err); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return tree, nil

@@ -3,6 +3,7 @@ package download
 import (
 	"bufio"
 	"compress/bzip2"
+	"errors"
 	"io"
 	"path"
 
@@ -19,11 +20,10 @@ const maxXZDictionary = 256 << 20
 func Decompress(name string, r io.Reader) (io.ReadCloser, error) {
 	switch path.Ext(name) {
 	case ".xz", ".txz":
-		unpacked, err := xz.NewReader(buffered(r), maxXZDictionary)
-		return io.NopCloser(unpacked), err
+		// The quickest in pure Go, with its parent therootcompany/xz; ulikunitz/xz takes 1.4 times as long.
+		return opened(xz.NewReader(buffered(r), maxXZDictionary))
 	case ".gz", ".tgz":
-		unpacked, err := gzip.NewReader(buffered(r))
-		return io.NopCloser(unpacked), err
+		return opened(gzip.NewReader(buffered(r)))
 	case ".zst", ".tzst":
 		// Without goroutines of its own, it never reads r behind the caller's back.
 		unpacked, err := zstd.NewReader(buffered(r), zstd.WithDecoderConcurrency(1))
@@ -35,6 +35,16 @@ func Decompress(name string, r io.Reader) (io.ReadCloser, error) {
 		return io.NopCloser(bzip2.NewReader(buffered(r))), nil
 	}
 	return io.NopCloser(r), nil
+}
+
+func opened(unpacked io.Reader, err error) (io.ReadCloser, error) {
+	switch {
+	case errors.Is(err, io.EOF): // A caller could take this for a proper end.
+		return nil, io.ErrUnexpectedEOF
+	case err != nil:
+		return nil, err
+	}
+	return io.NopCloser(unpacked), nil
 }
 
 func buffered(r io.Reader) io.Reader { return bufio.NewReaderSize(r, 64<<10) }
