@@ -60,8 +60,8 @@ func TestIndexReadsEveryField(t *testing.T) {
 func TestIndexRefuses(t *testing.T) {
 	const inRelease = suiteDir + "/InRelease"
 	for message, spoil := range map[string]func(*testRepository){
-		"is not signed":      func(r *testRepository) { r.put(inRelease, []byte(r.releaseText(""))) },
-		"repository is sign": func(r *testRepository) { check(t, os.Remove(filepath.Join(r.dir, inRelease))) },
+		"is not signed":   func(r *testRepository) { r.put(inRelease, []byte(r.releaseText(""))) },
+		"check the suite": func(r *testRepository) { check(t, os.Remove(filepath.Join(r.dir, inRelease))) },
 		"invalid signature": func(r *testRepository) {
 			r.put(inRelease, bytes.Replace(r.release(suiteDir, ""), []byte("stable"), []byte("stab1e"), 1))
 		},
@@ -174,6 +174,11 @@ func TestDownloadedKeyringCountsOnlyForPinnedKeys(t *testing.T) {
 		return a
 	}
 	wantIndex(t, trusting(r.key.PrimaryKey.Fingerprint), trixie, keyringPackage+"=1")
+
+	outdated := trusting(r.key.PrimaryKey.Fingerprint)
+	outdated.machine = fstest.MapFS{keyringPaths[0]: {Data: publicKey(t, other)}}
+	wantIndex(t, outdated, trixie, keyringPackage+"=1")
+
 	_, err := trusting(other.PrimaryKey.Fingerprint).Index(t.Context(), trixie, "amd64")
 	wantError(t, err, "no good signature")
 }

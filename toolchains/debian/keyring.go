@@ -12,6 +12,7 @@ import (
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
+	pgperrors "github.com/ProtonMail/go-crypto/openpgp/errors"
 )
 
 // debianFingerprints are the keys that a downloaded keyring may contribute.
@@ -32,10 +33,43 @@ var keyringPaths = []string{
 
 // authenticate checks the signature of the InRelease file from which rel was read.
 func (a *Archive) authenticate(ctx context.Context, repo Repository, rel *release, signed []byte) error {
-	keys, err := a.keys(ctx, repo, rel)
+	switch {
+	case len(repo.Key) > 0:
+		return verifyWith("its key", repo.Key, signed)
+	case !repo.isDebian():
+		return errors.New("it has no key to check its signature with")
+	case a.settings.Keyring != "":
+		keyring, err := os.ReadFile(a.settings.Keyring)
+		if err != nil {
+			return fmt.Errorf("keyring: %w", err)
+		}
+		return verifyWith(a.settings.Keyring, keyring, signed)
+	}
+	for _, path := range keyringPaths {
+		if keyring, err := fs.ReadFile(a.machine, path); err == nil {
+			// A machine's keyring may be older than the suite.
+			if err := verifyWith("/"+path, keyring, signed); !errors.Is(err, pgperrors.ErrUnknownIssuer) {
+				return err
+			}
+		}
+	}
+	keys, err := a.downloadKeys(ctx, rel)
+	if err != nil {
+		return fmt.Errorf("this machine lacks the key that signed InRelease, and the mirror's keyring cannot be used: %w", err)
+	}
+	return verify(keys, signed)
+}
+
+func verifyWith(name string, keyring, signed []byte) error {
+	keys, err := parseKeys(name, keyring)
 	if err != nil {
 		return err
 	}
+	return verify(keys, signed)
+}
+
+// verify takes text that is known to hold a clear-signed message.
+func verify(keys openpgp.EntityList, signed []byte) error {
 	message, _ := clearsign.Decode(signed)
 	signature, _, err := openpgp.VerifyDetachedSignature(keys, bytes.NewReader(message.Bytes), message.ArmoredSignature.Body, nil)
 	switch {
@@ -45,31 +79,6 @@ func (a *Archive) authenticate(ctx context.Context, repo Repository, rel *releas
 		return fmt.Errorf("InRelease is signed with %s, which can be forged", signature.Hash)
 	}
 	return nil
-}
-
-func (a *Archive) keys(ctx context.Context, repo Repository, unverified *release) (openpgp.EntityList, error) {
-	switch {
-	case len(repo.Key) > 0:
-		return parseKeys("its key", repo.Key)
-	case !repo.isDebian():
-		return nil, errors.New("it has no key to check its signature with")
-	case a.settings.Keyring != "":
-		data, err := os.ReadFile(a.settings.Keyring)
-		if err != nil {
-			return nil, fmt.Errorf("keyring: %w", err)
-		}
-		return parseKeys(a.settings.Keyring, data)
-	}
-	for _, path := range keyringPaths {
-		if data, err := fs.ReadFile(a.machine, path); err == nil {
-			return parseKeys("/"+path, data)
-		}
-	}
-	keys, err := a.downloadKeys(ctx, unverified)
-	if err != nil {
-		return nil, fmt.Errorf("this machine has no Debian keyring, and the mirror's cannot be used: %w", err)
-	}
-	return keys, nil
 }
 
 // downloadKeys takes Debian's keys from a release that cannot be verified yet.

@@ -105,7 +105,7 @@ func FuzzUnpack(f *testing.F) {
 	store := newStore(f)
 	f.Fuzz(func(t *testing.T, deb string) {
 		contents, err := Unpack(store, strings.NewReader(deb), nil)
-		if err == nil && !(store.HasAll(contents.Control) && store.HasAll(contents.Data)) {
+		if err == nil && (!store.HasAll(contents.Control) || !store.HasAll(contents.Data)) {
 			t.Error("a listed file is not in the store")
 		}
 	})
