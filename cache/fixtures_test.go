@@ -42,11 +42,12 @@ func drawTree(t *rapid.T, store *Store) Tree {
 	var tree Tree
 	for _, name := range rapid.SliceOfN(anyPath, 0, 10).Draw(t, "paths") {
 		entry := Entry{Path: name, Kind: rapid.SampledFrom([]Kind{File, File, Symlink, EmptyDir}).Draw(t, "kind")}
-		if entry.Kind == File {
+		switch entry.Kind {
+		case File:
 			var err error
 			entry.Blob, err = store.AddBytes(rapid.SliceOf(rapid.Byte()).Draw(t, "content"), rapid.Bool().Draw(t, "executable"))
 			must(t, err)
-		} else if entry.Kind == Symlink {
+		case Symlink:
 			entry.Target = rapid.SampledFrom([]string{"", "../", "/"}).Draw(t, "start") + anyPath.Draw(t, "target")
 		}
 		if grown, err := NewTree(tree, []Entry{entry}); err == nil {

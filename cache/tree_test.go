@@ -40,9 +40,10 @@ func TestDigestSeesEveryChange(t *testing.T) {
 		tree := drawTree(t, store)
 		for i, entry := range tree {
 			changes := []func(*Entry){func(e *Entry) { e.Path += "x" }, func(e *Entry) { e.Kind = (e.Kind + 1) % 3 }}
-			if entry.Kind == File {
+			switch entry.Kind {
+			case File:
 				changes = append(changes, func(e *Entry) { e.Executable = !e.Executable }, func(e *Entry) { e.Digest[31]++ })
-			} else if entry.Kind == Symlink {
+			case Symlink:
 				changes = append(changes, func(e *Entry) { e.Target += "x" })
 			}
 			for _, change := range changes {
