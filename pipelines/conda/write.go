@@ -72,8 +72,9 @@ func (p Package) write(store *cache.Store, w io.Writer, index []byte) (err error
 
 func (p Package) writeTar(store *cache.Store, w io.Writer, files cache.Tree) error {
 	// Any number of workers from two up gives the same bytes; one gives others.
+	// Each holds a few windows, so the two bounds together bound memory.
 	workers := min(max(runtime.GOMAXPROCS(0), 2), 8)
-	compressor, err := zstd.NewWriter(w, zstd.WithConcurrentBlocks(true), zstd.WithEncoderConcurrency(workers), zstd.WithWindowSize(4<<20))
+	compressor, err := zstd.NewWriter(w, zstd.WithConcurrentBlocks(true), zstd.WithEncoderConcurrency(workers), zstd.WithWindowSize(2<<20))
 	if err != nil {
 		return err
 	}

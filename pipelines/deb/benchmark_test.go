@@ -29,7 +29,8 @@ func realisticTree(b *testing.B, store *cache.Store) cache.Tree {
 }
 
 // BenchmarkPack compares the writers with dpkg-deb at its default zstd level,
-// and at the gzip level of ours. Ours also compute md5sums and check each file's SHA-256.
+// and at the gzip level of ours. dpkg-deb leaves md5sums to its caller and Write
+// does not, so the rows with md5sum are those that make the same package.
 func BenchmarkPack(b *testing.B) {
 	store := newStore(b)
 	p := orbit(realisticTree(b, store))
@@ -68,8 +69,13 @@ func BenchmarkPack(b *testing.B) {
 	save(b, folder, "DEBIAN/control", []byte(control))
 	for _, c := range []struct{ name, level string }{{"zstd", "-z3"}, {"gzip", "-z6"}} {
 		p.Compression = compressions[c.name]
-		measure(c.name+"/dpkg-deb", func(b *testing.B) {
+		build := func(b *testing.B) {
 			judge(b, "dpkg-deb", "--root-owner-group", "-Z"+c.name, c.level, "--build", folder, output)
+		}
+		measure(c.name+"/dpkg-deb", build)
+		measure(c.name+"/md5sum+dpkg-deb", func(b *testing.B) {
+			judge(b, "find", folder+"/usr", "-type", "f", "-exec", "md5sum", "{}", "+")
+			build(b)
 		})
 		measure(c.name+"/deb", ours(func(w io.Writer) (string, error) { return Write(store, w, p) }))
 	}

@@ -41,7 +41,8 @@ func (c Compression) compress(w io.Writer, write func(io.Writer) error) error {
 func (c Compression) newWriter(w io.Writer) (io.WriteCloser, error) {
 	workers := min(max(runtime.GOMAXPROCS(0), 2), 8)
 	if c == Zstd {
-		return zstd.NewWriter(w, zstd.WithConcurrentBlocks(true), zstd.WithEncoderConcurrency(workers), zstd.WithWindowSize(4<<20))
+		// Each worker holds a few windows, so the two bounds together bound memory.
+		return zstd.NewWriter(w, zstd.WithConcurrentBlocks(true), zstd.WithEncoderConcurrency(workers), zstd.WithWindowSize(2<<20))
 	}
 	return newGzipWriter(w, 6, workers)
 }
