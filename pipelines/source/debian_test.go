@@ -76,5 +76,5 @@ func TestOtherSourceFormats(t *testing.T) {
 
 	p.wantProblem(debianSource(true), serveSourcePackage(t, "3.0 (git)", map[string][]byte{"x_1.0.git": nil}), "format 3.0 (git)")
 	_, err := p.load(debianSource(true), Pin{})
-	wantError(t, err, "stack.lock.hcl does not pin the Debian source x; run: stackbuild lock")
+	wantError(t, err, "the lock does not pin the Debian source x; run: stackbuild lock")
 }

@@ -29,7 +29,7 @@ func (f *Fetcher) commitTree(url, commit string) cache.Ref {
 		if err != nil {
 			return nil, err
 		}
-		defer os.RemoveAll(temp)
+		defer func() { _ = os.RemoveAll(temp) }() // The store clears up what is left.
 		repo := gitDir(temp)
 		if err := repo.fetch(ctx, url, commit); err != nil {
 			return nil, err

@@ -9,8 +9,6 @@ import (
 	"example.org/stackbuild/stacks"
 )
 
-const lockFileName = "stack.lock.hcl"
-
 // places are the paths around a stack that bear on its local sources. All are
 // absolute, with no link among their parents.
 type places struct {
@@ -19,9 +17,10 @@ type places struct {
 }
 
 func findPlaces(stack *stacks.Stack, skip []string) places {
+	lock := strings.TrimSuffix(stack.File, filepath.Ext(stack.File)) + ".lock.hcl"
 	// What the description says reaches each step's key by itself. As part of a
 	// source, any edit of it would rebuild that component.
-	paths := append([]string{stack.File, filepath.Join(filepath.Dir(stack.File), lockFileName), stack.Range.Filename}, skip...)
+	paths := append([]string{stack.File, lock, stack.Range.Filename}, skip...)
 	for _, component := range stack.Components {
 		paths = append(paths, component.Range.Filename)
 	}

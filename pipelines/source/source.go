@@ -99,7 +99,7 @@ func (f *Fetcher) lazyTree(key *cache.Key, build func(context.Context) (cache.Tr
 }
 
 func notLocked(what string) error {
-	return fmt.Errorf("%s does not pin %s; run: stackbuild lock", lockFileName, what)
+	return fmt.Errorf("the lock does not pin %s; run: stackbuild lock", what)
 }
 
 // addPatch drops the file's mode, which is no reason to rebuild.
