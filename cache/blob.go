@@ -11,13 +11,13 @@ import (
 	"io/fs"
 	"os"
 	"sync"
-	"time"
+
+	"example.org/stackbuild/cmd/stackbuild-step/spec"
 )
 
 // FileTime is the modification time of every stored file, and so of every file
-// that a step is given. Any later write shows as another time. It is late enough
-// for ZIP, which cannot hold dates before 1980.
-var FileTime = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+// that a step is given. Any later write shows as another time.
+var FileTime = spec.FileTime
 
 // Blob is a stored file. As in git, the only mode that it keeps is whether it
 // is executable, so owners and umasks never reach a build.

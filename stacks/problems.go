@@ -2,6 +2,7 @@ package stacks
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -34,6 +35,18 @@ func (s *Stack) Problem(at hcl.Range, summary, detail string, args ...any) error
 func (p *Problems) Add(at hcl.Range, summary, detail string, args ...any) {
 	p.extend(hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, args...), Subject: &at}})
 }
+
+// Absorb adds the faults that an error holds. Any other error is returned.
+func (p *Problems) Absorb(err error) error {
+	if other, ok := errors.AsType[*Problems](err); ok {
+		p.extend(other.diagnostics)
+		return nil
+	}
+	return err
+}
+
+// First returns the first fault on one line.
+func (p *Problems) First() string { return p.diagnostics[0].Error() }
 
 // extend skips repeats, since a block is evaluated once for each target.
 func (p *Problems) extend(diagnostics hcl.Diagnostics) {

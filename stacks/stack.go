@@ -4,6 +4,7 @@ package stacks
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -135,4 +136,19 @@ type Output struct {
 type GPUGroup struct {
 	Name string
 	GFX  []gfx.Target
+}
+
+// MayOwn reports whether a Debian relation could name one of the stack's own
+// packages. Their full names are only known once they are built.
+func (s *Stack) MayOwn(relation string) bool {
+	name, _, _ := strings.Cut(relation, " ")
+	return slices.ContainsFunc(s.Components, func(c *Component) bool {
+		for _, rule := range c.Packages {
+			if rule.Name == name {
+				return true
+			}
+		}
+		suffix, found := strings.CutPrefix(name, c.PackageName)
+		return found && slices.Contains([]string{"", "-dev", "-doc", "-gpu", "-data"}, suffix)
+	})
 }

@@ -1,0 +1,78 @@
+//go:build linux
+
+package launcher
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"example.org/stackbuild/cmd/stackbuild-step/spec"
+)
+
+// result is a compile that succeeded.
+type result struct {
+	object, messages []byte
+	files            []string // that were read
+	took             time.Duration
+}
+
+// compileFlags are all but the linker's.
+func (c *command) compileFlags() []string { return c.words(preprocessor, diagnostic, hostCode, code) }
+
+// objectKey names what a compile writes and prints. The preprocessor's flags are
+// left out, so layouts that differ only in their search paths share it.
+func (l *launcher) objectKey(c *command, s source, more ...string) string {
+	parts := []string{"object", l.Compilers, l.compiler, l.dir, s.language, s.path}
+	return l.key(slices.Concat(parts, c.words(diagnostic, hostCode, code), more)...)
+}
+
+func (l *launcher) compile(c *command, s source) (result, error) {
+	if s.language == "hip" {
+		return l.compileHIP(c, s)
+	}
+	args := c.compileFlags()
+	if l.isClang && !c.compileOnly {
+		args = append(args, "-Qunused-arguments")
+	}
+	// Unused flags earn warnings, which a check for a flag looks for.
+	if c.compileOnly && len(c.words(linker)) > 0 || len(c.targets) > 0 && c.compileOnly {
+		return result{}, errDeclined
+	}
+	read, err := l.fingerprint(args, s)
+	if err != nil {
+		return result{}, err
+	}
+	r, hit, err := cached(l.objectKey(c, s, read.Digest), func() (result, error) { return l.produce(args, s) })
+	l.report(spec.Host, hit, r.took)
+	r.files = read.Files
+	return r, err
+}
+
+// produce runs the compiler on one source.
+func (l *launcher) produce(args []string, s source) (result, error) {
+	path, err := l.scratchFile(nil, ".o")
+	if err != nil {
+		return result{}, err
+	}
+	out, err := capture(slices.Concat([]string{l.compiler}, args, []string{"-c", "-o", path, "-x", s.language, s.path})...)
+	if err != nil {
+		return result{}, err
+	}
+	object, err := os.ReadFile(path)
+	return result{object: object, messages: out.stderr, took: out.took}, err
+}
+
+func (l *launcher) scratchFile(content []byte, extension string) (string, error) {
+	dir, err := l.scratch()
+	if err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(dir, "*"+extension)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(content)
+	return file.Name(), errors.Join(err, file.Close())
+}

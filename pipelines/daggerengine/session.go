@@ -1,0 +1,229 @@
+package daggerengine
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"dagger.io/dagger"
+
+	"example.org/stackbuild/cache"
+	"example.org/stackbuild/cmd/stackbuild-step/spec"
+	"example.org/stackbuild/pipelines/step"
+	"example.org/stackbuild/stacks"
+)
+
+// session is the connection to one engine, and what is known to be in there.
+type session struct {
+	store   *cache.Store
+	host    string
+	connect func() (*dagger.Client, error)
+	client  atomic.Pointer[dagger.Client]
+	// alive ends when the engine stops answering. A request to a dead one may never return.
+	alive context.Context
+	end   context.CancelCauseFunc
+
+	helpers cache.Once[cache.Digest, *dagger.File]
+	roots   cache.Once[cache.Digest, *dagger.Container]
+	trees   cache.Once[cache.Digest, *dagger.Directory]
+	held    sync.Map // the IDs of layers and trees that are in the engine
+	// adjust lets a test add to every job's container.
+	adjust func(*dagger.Client, *dagger.Container) *dagger.Container
+
+	// The Engine's lock guards these.
+	running int
+	lost    error
+}
+
+func newSession(ctx context.Context, store *cache.Store, machine stacks.Arch, host string) *session {
+	s := &session{store: store, host: host}
+	s.alive, s.end = context.WithCancelCause(ctx)
+	s.connect = sync.OnceValues(func() (*dagger.Client, error) {
+		client, err := s.dial(machine)
+		if err != nil {
+			s.end(err)
+			return nil, err
+		}
+		go s.watch(client)
+		return client, nil
+	})
+	return s
+}
+
+const (
+	// connectTimeout applies to an engine that is said to run. Starting one takes a download.
+	connectTimeout = 30 * time.Second
+	pingInterval   = 2 * time.Second
+	pingTimeout    = 30 * time.Second
+)
+
+func (s *session) dial(machine stacks.Arch) (*dagger.Client, error) {
+	options := []dagger.ClientOpt{dagger.WithEnvironmentVariable("DO_NOT_TRACK", "1"), dagger.WithEnvironmentVariable("DAGGER_NO_UPDATE_CHECK", "1")}
+	if s.host != "" {
+		options = append(options, dagger.WithRunnerHost(s.host))
+	}
+	if address := s.host + os.Getenv("_EXPERIMENTAL_DAGGER_RUNNER_HOST"); strings.HasPrefix(address, "unix:") || strings.HasPrefix(address, "tcp:") {
+		defer time.AfterFunc(connectTimeout, func() { s.end(errors.New("it does not answer; check that it runs, and its address")) }).Stop()
+	}
+	client, err := dagger.Connect(s.alive, options...)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nDagger needs Docker or Podman, or an engine named by --dagger-host. On Linux, --engine sandbox needs neither", err)
+	}
+	s.client.Store(client)
+	platform, err := client.DefaultPlatform(s.alive)
+	if arch, _, _ := strings.Cut(strings.TrimPrefix(string(platform), "linux/"), "/"); err == nil && arch != string(machine) {
+		err = fmt.Errorf("it runs on %s, not %s; add --build-arch %[1]s", arch, machine)
+	}
+	return client, err
+}
+
+func (s *session) watch(client *dagger.Client) {
+	for s.alive.Err() == nil {
+		time.Sleep(pingInterval)
+		s.ping(client)
+	}
+}
+
+func (s *session) ping(client *dagger.Client) {
+	ctx, cancel := context.WithTimeout(s.alive, pingTimeout)
+	defer cancel()
+	if _, err := client.Version(ctx); err != nil {
+		s.end(fmt.Errorf("it has stopped answering (%w)", err))
+	}
+}
+
+// check returns why the engine is lost, or nil if it works.
+func (s *session) check() error {
+	if client := s.client.Load(); client != nil {
+		s.ping(client)
+	}
+	return context.Cause(s.alive)
+}
+
+func (s *session) close() error {
+	defer s.end(nil)
+	if client := s.client.Load(); client != nil && s.alive.Err() == nil {
+		return client.Close()
+	}
+	return nil
+}
+
+// holds counts the layers and inputs of a job that are in the engine.
+func (s *session) holds(job step.Job) (count int) {
+	refs := job.Layers[:len(job.Layers):len(job.Layers)]
+	for _, input := range job.Inputs {
+		refs = append(refs, input.Tree)
+	}
+	for _, ref := range refs {
+		if _, held := s.held.Load(ref.ID); held {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *session) run(ctx context.Context, job step.Job) (cache.Tree, error) {
+	client, err := s.connect()
+	if err != nil {
+		return nil, err
+	}
+	container, err := s.container(ctx, client, job)
+	if err != nil {
+		return nil, err
+	}
+	if ctx, err = job.Admit(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.alive, cancel)()
+	if job.Interactive {
+		if os.Getenv("DAGGER_SESSION_PORT") == "" {
+			return nil, errors.New("only Dagger's own CLI can give its engine a terminal; put `dagger run` before this command")
+		}
+		_, err := container.Terminal(dagger.ContainerTerminalOpts{Cmd: job.Argv}).Sync(ctx)
+		return nil, err
+	}
+
+	// stackbuild has already found that this job must run, so Dagger's own cache must not answer for it.
+	container = container.WithEnvVariable("STACKBUILD_JOB", rand.Text()).WithExec(job.Argv)
+	dir, err := s.store.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = cache.RemoveAll(dir) }() // The store clears up what is left.
+	out := container.Directory(spec.Out)
+	if _, err := out.Export(ctx, dir); err != nil {
+		return nil, withOutput(err)
+	}
+	tree, err := s.store.AddDir(dir)
+	if files := tree.Sub(spec.OutFiles); len(files) > 0 {
+		// Dependents take it from here, not from this machine.
+		_, _ = s.trees.Do(files.Digest(), func() (*dagger.Directory, error) { return out.Directory(spec.OutFiles), nil })
+		s.held.Store(files.Digest(), true)
+	}
+	return tree, err
+}
+
+func withOutput(err error) error {
+	if failed, ok := errors.AsType[*dagger.ExecError](err); ok {
+		return fmt.Errorf("exit status %d\n%s", failed.ExitCode, strings.TrimSpace(failed.Stdout+failed.Stderr))
+	}
+	return err
+}
+
+func (s *session) container(ctx context.Context, client *dagger.Client, job step.Job) (*dagger.Container, error) {
+	container, err := s.root(client, job)
+	if err != nil {
+		return nil, err
+	}
+	for _, input := range job.Inputs {
+		dir, err := s.tree(ctx, client, input.Tree)
+		if err != nil {
+			return nil, err
+		}
+		container = container.WithDirectory(input.At, dir)
+	}
+	for _, setting := range job.Env {
+		name, value, _ := strings.Cut(setting, "=")
+		container = container.WithEnvVariable(name, value)
+	}
+	if job.Socket != "" {
+		container = container.WithUnixSocket(spec.Socket, client.Host().UnixSocket(job.Socket))
+	}
+	if len(job.Devices) > 0 {
+		return nil, errors.New("an AMD GPU cannot be passed into a Dagger engine; use --engine sandbox")
+	}
+	if s.adjust != nil {
+		container = s.adjust(client, container)
+	}
+	return container.WithMountedDirectory(spec.Out, client.Directory()), nil
+}
+
+// tree returns a tree as a folder in the engine, uploading it unless a job made it there.
+func (s *session) tree(ctx context.Context, client *dagger.Client, ref cache.Ref) (*dagger.Directory, error) {
+	return s.trees.Do(ref.ID, func() (*dagger.Directory, error) {
+		tree, err := ref.Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		scratch, err := s.store.TempDir()
+		if err != nil {
+			return nil, err
+		}
+		// The folder stays until the store closes, since the engine may read it again.
+		dir := filepath.Join(scratch, "tree")
+		if err := s.store.Link(dir, tree); err != nil {
+			return nil, err
+		}
+		s.held.Store(ref.ID, true)
+		return client.Host().Directory(dir).Sync(s.alive)
+	})
+}
