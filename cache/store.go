@@ -133,3 +133,8 @@ func RemoveAll(dir string) error {
 	})
 	return os.RemoveAll(dir)
 }
+
+// LockPath returns a file by which runs that share the store can take turns at something.
+func (s *Store) LockPath(name string) string {
+	return s.path(Sum([]byte(name)).String()[:16] + ".lock")
+}

@@ -149,3 +149,24 @@ func (t Tree) RealPath(name string) string {
 
 // Resolve returns the entry that a path leads to, following links.
 func (t Tree) Resolve(name string) (Entry, bool) { return t.Lookup(t.RealPath(name)) }
+
+// Changes says, in a few words for each path, how another tree differs from this one.
+func (t Tree) Changes(now Tree) []string {
+	var changes []string
+	for _, entry := range now {
+		switch old, found := t.Lookup(entry.Path); {
+		case !found:
+			changes = append(changes, entry.Path+" is new")
+		case old.Digest == entry.Digest && old.Executable != entry.Executable:
+			changes = append(changes, entry.Path+" changed its mode")
+		case old != entry:
+			changes = append(changes, entry.Path+" changed")
+		}
+	}
+	for _, entry := range t {
+		if _, found := now.Lookup(entry.Path); !found {
+			changes = append(changes, entry.Path+" is gone")
+		}
+	}
+	return changes
+}

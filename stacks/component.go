@@ -1,6 +1,8 @@
 package stacks
 
 import (
+	"time"
+
 	"github.com/hashicorp/hcl/v2"
 
 	"example.org/stackbuild/cache"
@@ -48,11 +50,18 @@ const (
 	Dev     Role = "dev"
 	GPUData Role = "gpu"
 	Doc     Role = "doc"
+	Data    Role = "data"
 	Debug   Role = "debug"
+
+	// These are of the packages that belong to the stack as a whole.
+	Support Role = "support"
+	Meta    Role = "meta"
+	Bundle  Role = "bundle"
+	Mutex   Role = "mutex"
 )
 
 // Roles lists the roles that a description can assign, in the order in which their globs are tried.
-var Roles = []Role{Library, Program, Dev, GPUData, Doc}
+var Roles = []Role{Library, Program, Dev, GPUData, Doc, Data}
 
 // PackageRule adjusts the package of one role.
 type PackageRule struct {
@@ -90,6 +99,10 @@ type Recipe struct {
 	Script string            // of a Script build
 	Option map[string]Option // of a CMake or Meson build
 	Tests  []Test
+
+	SPIRVRoute Route
+	Memory     int64 // bytes that each of its jobs needs; 0 if it does not say
+	Timeout    time.Duration
 }
 
 // BuildSystem is a way to build.
@@ -125,6 +138,9 @@ type Source struct {
 	Location Word // a path on disk, a URL, or a Debian source package's name
 	SHA256   cache.Digest
 	Ref      string
+	// Written is a git source's location as the description has it, which is the
+	// same from any working folder.
+	Written string
 
 	// DebianPatches selects from the package's series, unless AllDebianPatches is set.
 	DebianPatches    []Word
@@ -144,6 +160,7 @@ type Test struct {
 	CTestArgs []string
 	Compilers bool
 	GPU       string // a processor, AnyGPU, or nothing
+	Timeout   time.Duration
 }
 
 // AnyGPU is the need of a test that runs on any GPU that its package was built for.

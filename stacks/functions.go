@@ -19,6 +19,7 @@ var functions = map[string]function.Function{
 	"compact":         stdlib.CompactFunc,
 	"concat":          stdlib.ConcatFunc,
 	"contains":        stdlib.ContainsFunc,
+	"cpu_feature":     cpuFeature,
 	"distinct":        stdlib.DistinctFunc,
 	"element":         stdlib.ElementFunc,
 	"endswith":        predicate(strings.HasSuffix),

@@ -38,6 +38,9 @@ var Presets = []*Layout{
 // keeps the build machine's files apart from the target's.
 var toolLayout = &Layout{Name: "tool", Base: baseTools}
 
+// ToolPrefix is that layout's prefix.
+const ToolPrefix = "/opt/build-tools"
+
 // CondaPrefix stands for the environment's folder in a conda build. An installer
 // can only shorten a path inside a binary, so it has conda's usual 255 characters.
 var CondaPrefix = ("/opt/conda" + strings.Repeat("_placehold", 25))[:255]
@@ -46,6 +49,19 @@ var CondaPrefix = ("/opt/conda" + strings.Repeat("_placehold", 25))[:255]
 type Dirs struct {
 	Prefix, Bin, Lib, Include, Data, GPU string
 }
+
+// All lists the folders.
+func (d Dirs) All() []string { return []string{d.Prefix, d.Bin, d.Lib, d.Include, d.Data, d.GPU} }
+
+// At returns the folders of a relocatable layout under another prefix.
+func (d Dirs) At(prefix string) Dirs {
+	move := func(dir string) string { return prefix + strings.TrimPrefix(dir, d.Prefix) }
+	return Dirs{prefix, move(d.Bin), move(d.Lib), move(d.Include), move(d.Data), move(d.GPU)}
+}
+
+// BundleDir is where a conda environment has the outside libraries that the stack
+// carries along. In lib itself they would overwrite conda's own.
+func (s *Stack) BundleDir() string { return path.Join("lib", s.Name, "bundled") }
 
 // Dirs returns where a layout puts this stack's files.
 func (s *Stack) Dirs(l *Layout, arch Arch) Dirs {
@@ -57,7 +73,7 @@ func (s *Stack) Dirs(l *Layout, arch Arch) Dirs {
 	case l.Base == BaseConda:
 		prefix = CondaPrefix
 	case l.Base == baseTools:
-		prefix = "/opt/build-tools"
+		prefix = ToolPrefix
 	case l.Nested:
 		prefix = path.Join(systemLib, s.Name)
 	default:

@@ -2,8 +2,10 @@ package stacks
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -32,7 +34,7 @@ func Load(path string, inputs Inputs, machine Arch) (*Matrix, error) {
 
 	top.readVariables(inputs)
 	top.readLocals()
-	s := &Stack{File: path, Range: top.at, problems: problems}
+	s := &Stack{File: path, Files: slices.Sorted(maps.Keys(problems.files)), Range: top.at, problems: problems}
 	s.readStack(top)
 	s.readTargets(top)
 	s.readVariants(top)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -20,8 +21,19 @@ var (
 	compilerVariables = regexp.MustCompile(`\$\{?(CC|CXX|FC|HIPCXX|SPIRV_CC)\b`)
 )
 
+// The default time limits. Some ROCm libraries take most of a day on a laptop.
+const (
+	buildTimeout = 24 * time.Hour
+	testTimeout  = time.Hour
+)
+
 func (b *block) readRecipe(c *Component) *Recipe {
 	r := &Recipe{Needs: b.readNeeds(), Env: map[string]string{}, Option: map[string]Option{}}
+	r.SPIRVRoute = routeNames.one(b, "spirv_route", c.Toolchain.SPIRVRoute)
+	r.Timeout = b.duration("timeout", buildTimeout)
+	if word, ok := b.word("memory"); ok {
+		r.Memory = cmp.Or(parsed(b, "size", ParseSize, word)...)
+	}
 	if source := b.only("source"); source != nil {
 		r.Source = source.readSource(c)
 	} else {
@@ -71,6 +83,7 @@ func (b *block) readOption(name Word, value cty.Value) Option {
 
 func (b *block) readTest(system BuildSystem) Test {
 	test := Test{Name: b.name(b.label), Needs: b.readNeeds(), Run: b.text("run", "")}
+	test.Timeout = b.duration("timeout", testTimeout)
 	test.Compilers = b.flag("compilers", compilerVariables.MatchString(test.Run))
 	if suite := b.only("ctest"); suite != nil {
 		test.CTest, test.CTestArgs = true, Texts(suite.list("args"))
@@ -125,7 +138,10 @@ func (b *block) readSource(c *Component) Source {
 		}
 	case FromGit:
 		b.require("ref", `"v1.0.0"`)
-		source.Ref = b.line("ref", "")
+		source.Ref, source.Written = b.line("ref", ""), source.Location.Text
+		if !strings.Contains(source.Location.Text, ":") { // Neither a URL nor HOST:PATH.
+			source.Location = b.existing("folder", true, source.Location)[0]
+		}
 	case FromDebian:
 		source.Location.Text = b.name(source.Location)
 		b.readDebianPatches(&source)

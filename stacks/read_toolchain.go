@@ -15,12 +15,19 @@ var languageNames = vocabulary[Language]{
 	aliases: map[string]Language{"c++": CXX, "cpp": CXX, "spir-v": SPIRV},
 }
 
+var routeNames = vocabulary[Route]{
+	what:    "SPIR-V route",
+	values:  []Route{Translator, Backend, PreferBackend},
+	aliases: map[string]Route{"back-end": Backend, "prefer-back-end": PreferBackend},
+}
+
 func (s *Stack) readToolchains(top *block) {
 	for _, b := range top.named("toolchain") {
 		t := &Toolchain{Name: b.name(b.label), Range: b.at, LLVM: b.count("llvm", 0), Needs: map[Arch]Needs{}}
 		if t.Languages = languageNames.list(b, "languages"); !b.has("languages") {
 			t.Languages = []Language{C, CXX}
 		}
+		t.SPIRVRoute = routeNames.one(b, "spirv_route", Translator)
 		areas := b.readAreas()
 		if suite, ok := b.word("debian"); ok {
 			t.Repositories = []Repository{{Suite: b.name(suite), Areas: areas}}

@@ -3,6 +3,7 @@
 package stacks
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,6 +29,8 @@ type Stack struct {
 	// File is the main file's path. The lock lives beside it.
 	File  string
 	Range hcl.Range
+	// Files are the paths of the main file and those that it includes.
+	Files []string
 
 	problems *Problems
 }
@@ -93,7 +96,23 @@ type Toolchain struct {
 	Languages    []Language
 	LLVM         int // 0 leaves the choice to the distribution
 	Needs        map[Arch]Needs
+	SPIRVRoute   Route
 	Range        hcl.Range
+}
+
+// Route is a way from LLVM IR to SPIR-V.
+type Route string
+
+// The routes. A build that prefers the back end takes one of the other two.
+const (
+	Translator    Route = "translator"
+	Backend       Route = "backend"
+	PreferBackend Route = "prefer-backend"
+)
+
+// LockPath returns where the stack's lock is kept: NAME.lock.hcl beside NAME.hcl.
+func (s *Stack) LockPath() string {
+	return strings.TrimSuffix(s.File, filepath.Ext(s.File)) + ".lock.hcl"
 }
 
 // Has reports whether the toolchain brings a language's compiler.

@@ -29,7 +29,12 @@ func ParseVersion(text string) (Version, error) {
 func (v Version) String() string { return v.join("-") }
 
 // Conda returns the version as conda spells it.
-func (v Version) Conda() string { return v.join("") }
+func (v Version) Conda() string {
+	if v.Local != "" {
+		v.Local = "1." + v.Local // conda sorts a local part that starts with a letter before the release.
+	}
+	return v.join("")
+}
 
 // Debian returns the upstream part of a Debian version.
 func (v Version) Debian() string {

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"example.org/stackbuild/cache"
 	"example.org/stackbuild/stacks"
 )
 
@@ -13,11 +14,15 @@ import (
 type Compilers struct {
 	C, CXX, Fortran []string
 	Clang, ClangXX  []string // for HIP
-	SPIRV           []string
+	Translator      string   // from LLVM IR to SPIR-V
 	// Binutils goes before ar, strip and their like.
 	Binutils string
 	// LLVM is the folder of LLVM's programs, and DeviceLibraries that of the GPU bitcode.
 	LLVM, DeviceLibraries string
+	// ClangVersions are the suffixes that clang is called by: its own, and the one that hipcc expects.
+	ClangVersions []string
+	// ID identifies the layers that hold all of these.
+	ID cache.Digest
 }
 
 // Compilers returns what compiles for a target in the toolchain's build roots.
@@ -26,8 +31,16 @@ func (s *Set) Compilers(t *stacks.Toolchain, target stacks.Arch) (Compilers, err
 	if err != nil {
 		return Compilers{}, err
 	}
+	layers, err := s.compilerNeeds(t, target)
+	if err != nil {
+		return Compilers{}, err
+	}
+	root, err := s.chain(t, target, withholdDev, layers...)
+	if err != nil {
+		return Compilers{}, err
+	}
 	prefix := "/usr/bin/" + target.Triplet() + "-"
-	c := Compilers{C: []string{prefix + "gcc"}, Binutils: prefix}
+	c := Compilers{C: []string{prefix + "gcc"}, Binutils: prefix, ID: root.ID()}
 	if t.Has(stacks.CXX) || t.Has(stacks.HIP) {
 		c.CXX = []string{prefix + "g++"}
 	}
@@ -38,23 +51,21 @@ func (s *Set) Compilers(t *stacks.Toolchain, target stacks.Arch) (Compilers, err
 		c.LLVM = fmt.Sprintf("/usr/lib/llvm-%d/bin", llvm)
 	}
 	if t.Has(stacks.SPIRV) {
-		c.SPIRV = []string{c.LLVM + "/clang", fmt.Sprintf("/usr/bin/llvm-spirv-%d", llvm)}
+		c.Translator = fmt.Sprintf("/usr/bin/llvm-spirv-%d", llvm)
 	}
 	if !t.Has(stacks.HIP) {
 		return c, nil
 	}
 	c.Clang = []string{c.LLVM + "/clang", "--target=" + target.Triplet()}
 	c.ClangXX = []string{c.LLVM + "/clang++", "--target=" + target.Triplet()}
-	root, err := s.CompilerRoot(t)
-	if err != nil {
-		return Compilers{}, err
-	}
+	c.ClangVersions = []string{fmt.Sprint(llvm)}
 	// Debian names the device libraries after the LLVM that they lie in, which
 	// need not be the one that compiles.
 	const libraries = "rocm-device-libs-"
 	c.DeviceLibraries = path.Join("/usr/lib", s.machine.Triplet(), "amdgcn/bitcode")
 	if p, found := root.find(func(name string) bool { return strings.HasPrefix(name, libraries) }); found {
 		c.DeviceLibraries = fmt.Sprintf("/usr/lib/llvm-%[1]s/lib/clang/%[1]s/amdgcn/bitcode", p.Name[len(libraries):])
+		c.ClangVersions = append(c.ClangVersions, p.Name[len(libraries):])
 	}
 	return c, nil
 }

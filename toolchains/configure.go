@@ -77,9 +77,12 @@ func (s *Set) assemble(root *Root, first int) (cache.Tree, error) {
 		}
 	}
 	if first == 0 {
-		if native, err = s.addSystemFiles(native); err != nil {
-			return nil, err
-		}
+		native, err = s.addSystemFiles(native)
+	} else {
+		below, err = s.addSystemFiles(below)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, link := range slices.Sorted(maps.Keys(links)) {
 		if name := strings.TrimPrefix(link, "/"); worthKeeping(name) {

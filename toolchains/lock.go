@@ -4,7 +4,6 @@ package toolchains
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -67,11 +66,6 @@ type pinnedCommit struct {
 	Commit string       `json:"commit"`
 }
 
-// LockPath returns where the lock of a description is kept: NAME.lock.hcl beside NAME.hcl.
-func LockPath(description string) string {
-	return strings.TrimSuffix(description, filepath.Ext(description)) + ".lock.hcl"
-}
-
 // listName names the packages of one arch. Toolchains with the same repositories share them.
 func listName(repositories []stacks.Repository, arch stacks.Arch) string {
 	var parts []string
@@ -103,7 +97,7 @@ func (l *Lock) packages(list string) []*debian.Package {
 
 // Commit returns the commit that a git source is pinned to.
 func (l *Lock) Commit(source stacks.Source) (string, bool) {
-	url := cache.Sum([]byte(source.Location.Text))
+	url := cache.Sum([]byte(source.Written))
 	i := slices.IndexFunc(l.Commits, func(c pinnedCommit) bool { return c.URL == url && c.Ref == source.Ref })
 	if i < 0 {
 		return "", false
@@ -123,4 +117,13 @@ func (l *Lock) DebianSource(suite, name string) (debian.SourcePackage, bool) {
 		source.Files = append(source.Files, debian.File(file))
 	}
 	return source, true
+}
+
+// Pins counts the packages and sources.
+func (l *Lock) Pins() int {
+	count := len(l.Commits) + len(l.DebianSources)
+	for _, list := range l.Packages {
+		count += len(list)
+	}
+	return count
 }

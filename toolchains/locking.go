@@ -19,11 +19,11 @@ type LockMode int
 
 // The ways to treat a lock.
 const (
-	Extend LockMode = iota // add what is missing, and keep every pin
-	Tidy                   // as Extend, and drop the pins that nothing uses
-	Update                 // pin everything anew
-	Frozen                 // fail unless it is complete
-	Unsaved                // as Extend, but in memory only
+	Extend  LockMode = iota // add what is missing, and keep every pin
+	Tidy                    // as Extend, and drop the pins that nothing uses
+	Update                  // pin everything anew
+	Frozen                  // fail unless it is complete
+	Unsaved                 // as Extend, but in memory only
 )
 
 // LockError means that the lock cannot serve the description as it is.
@@ -40,7 +40,7 @@ type Options struct {
 
 // Open pins all that a matrix needs. It uses the network only if the lock falls short.
 func Open(ctx context.Context, m *stacks.Matrix, options Options) (*Set, error) {
-	path := LockPath(m.Stack.File)
+	path := m.Stack.LockPath()
 	lock := &Lock{}
 	if options.Mode != Update {
 		var err error
@@ -124,7 +124,7 @@ func (s *Set) pinSource(cell *stacks.Cell) error {
 	switch source.Kind {
 	case stacks.FromGit:
 		commit, pinned := s.Lock.Commit(source)
-		pin := pinnedCommit{URL: cache.Sum([]byte(at.Text)), Ref: source.Ref}
+		pin := pinnedCommit{URL: cache.Sum([]byte(source.Written)), Ref: source.Ref}
 		if known, ok := s.commits[pin]; ok {
 			commit = known
 		} else if !pinned {

@@ -53,11 +53,16 @@ func (s *Set) EditingRoot(t *stacks.Toolchain) (*Root, error) {
 
 // CompilerRoot returns the lower layers of every build root of a toolchain.
 func (s *Set) CompilerRoot(t *stacks.Toolchain) (*Root, error) {
-	compilers, err := s.nativeCompilers(t)
+	layers, err := s.compilerNeeds(t, s.machine)
 	if err != nil {
 		return nil, err
 	}
-	return s.chain(t, s.machine, withholdDev, base(t), compilers)
+	return s.chain(t, s.machine, withholdDev, layers...)
+}
+
+func (s *Set) compilerNeeds(t *stacks.Toolchain, target stacks.Arch) ([]stacks.Needs, error) {
+	llvm, err := s.llvmVersion(t)
+	return []stacks.Needs{base(t), nativeCompilers(t, llvm), s.crossCompilers(t, llvm, target)}, err
 }
 
 // BuildRoot returns the root that a cell is built in.
@@ -65,11 +70,7 @@ func (s *Set) BuildRoot(cell *stacks.Cell) (*Root, error) { return s.buildRoot(c
 
 func (s *Set) buildRoot(cell *stacks.Cell, more ...stacks.Needs) (*Root, error) {
 	t := cell.Component.Toolchain
-	native, err := s.nativeCompilers(t)
-	if err != nil {
-		return nil, err
-	}
-	cross, err := s.crossCompilers(t, cell.Machine)
+	compilers, err := s.compilerNeeds(t, cell.Machine)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (s *Set) buildRoot(cell *stacks.Cell, more ...stacks.Needs) (*Root, error) 
 	for _, tool := range cell.Tools {
 		own.Tools = slices.Concat(own.Tools, tool.Libraries, tool.Component.Toolchain.Needs[s.machine].Libraries)
 	}
-	layers := append([]stacks.Needs{base(t), native, cross, t.Needs[cell.Machine], own}, more...)
+	layers := slices.Concat(compilers, []stacks.Needs{t.Needs[cell.Machine], own}, more)
 	return s.chain(t, cell.Machine, withholdDev, layers...)
 }
 
@@ -119,8 +120,7 @@ func (s *Set) emulation(t *stacks.Toolchain, target stacks.Arch, level stacks.Le
 	return stacks.Needs{Tools: wants(t, "qemu-user"), Libraries: wants(t, "libc6", ldconfigPackage)}
 }
 
-func (s *Set) nativeCompilers(t *stacks.Toolchain) (stacks.Needs, error) {
-	llvm, err := s.llvmVersion(t)
+func nativeCompilers(t *stacks.Toolchain, llvm int) stacks.Needs {
 	names := slices.Clone(buildTools)
 	if t.Has(stacks.CXX) || t.Has(stacks.HIP) {
 		names = append(names, "g++")
@@ -136,16 +136,15 @@ func (s *Set) nativeCompilers(t *stacks.Toolchain) (stacks.Needs, error) {
 		names = append(names, "spirv-tools")
 		names = append(names, versioned(llvm, "clang-%d", "llvm-spirv-%d")...)
 	}
-	return stacks.Needs{Tools: wants(t, names...)}, err
+	return stacks.Needs{Tools: wants(t, names...)}
 }
 
 // crossCompilers also brings the target's own runtime libraries. The compilers
 // link against copies, but only these say which package a user will need.
-func (s *Set) crossCompilers(t *stacks.Toolchain, target stacks.Arch) (stacks.Needs, error) {
+func (s *Set) crossCompilers(t *stacks.Toolchain, llvm int, target stacks.Arch) stacks.Needs {
 	if target == s.machine {
-		return stacks.Needs{}, nil
+		return stacks.Needs{}
 	}
-	llvm, err := s.llvmVersion(t)
 	suffix := "-" + strings.ReplaceAll(target.Triplet(), "_", "-")
 	tools := []string{"gcc" + suffix, "libc6-dev-" + string(target) + "-cross"}
 	libraries := []string{"libatomic1", "libgcc-s1", "libgomp1", "libstdc++6"}
@@ -160,7 +159,7 @@ func (s *Set) crossCompilers(t *stacks.Toolchain, target stacks.Arch) (stacks.Ne
 		libraries = append(libraries, versioned(llvm, "libclang-rt-%d-dev")...)
 	}
 	needs := s.emulation(t, target, stacks.Baseline)
-	return stacks.Needs{Tools: append(needs.Tools, wants(t, tools...)...), Libraries: append(needs.Libraries, wants(t, libraries...)...)}, err
+	return stacks.Needs{Tools: append(needs.Tools, wants(t, tools...)...), Libraries: append(needs.Libraries, wants(t, libraries...)...)}
 }
 
 func versioned(version int, formats ...string) []string {

@@ -153,6 +153,9 @@ func (s *Set) layer(parent, root *Root) cache.Ref {
 	return cache.Ref{ID: key.ID(), Load: func(context.Context) (cache.Tree, error) { return load() }}
 }
 
+// ID identifies the root: each layer's covers those below it.
+func (r *Root) ID() cache.Digest { return r.Layers[len(r.Layers)-1].ID }
+
 // find returns the first package of the build machine that match accepts.
 func (r *Root) find(match func(name string) bool) (*debian.Package, bool) {
 	i := slices.IndexFunc(r.members, func(m member) bool { return !m.foreign && match(m.Name) })

@@ -45,7 +45,11 @@ func finishFile(f spec.Finish, path string, log *os.File) error {
 	}
 	defer file.Close()
 	var magic [8]byte
-	if n, _ := file.ReadAt(magic[:], 0); string(magic[:n]) == "!<arch>\n" {
+	_, _ = file.ReadAt(magic[:], 0) // A shorter file matches no magic.
+	if string(magic[:4]) == "\x03\x02\x23\x07" && f.ValidateSPIRV != "" {
+		return runAll([]spec.Command{{Argv: []string{f.ValidateSPIRV, path}}}, log)
+	}
+	if string(magic[:]) == "!<arch>\n" {
 		// An archive that strip cannot wholly read stays as it is, for the audit to judge.
 		if output, err := exec.Command(f.Binutils+"strip", "--strip-debug", "-D", "-o", stripped, path).CombinedOutput(); err != nil || len(output) > 0 {
 			return nil

@@ -20,6 +20,16 @@ func Configured() bool {
 	return os.Getenv("DAGGER_SESSION_PORT") != "" || os.Getenv("_EXPERIMENTAL_DAGGER_RUNNER_HOST") != ""
 }
 
+// LostError is an engine that cannot be reached, or no longer can.
+type LostError struct {
+	Host  string
+	Cause error
+}
+
+func (e *LostError) Error() string {
+	return fmt.Sprintf("the Dagger engine %s: %v", cmp.Or(e.Host, "cannot be used"), e.Cause)
+}
+
 // Engine implements step.Engine. It connects only when a job needs it to.
 type Engine struct {
 	warn func(message string)
@@ -92,7 +102,7 @@ func (e *Engine) release(s *session, lost error) {
 	defer e.mu.Unlock()
 	s.running--
 	if lost != nil && s.lost == nil {
-		s.lost = fmt.Errorf("the Dagger engine %s: %w", cmp.Or(s.host, "cannot be used"), lost)
+		s.lost = &LostError{s.host, lost}
 		if len(e.sessions) > 1 {
 			e.warn(s.lost.Error() + "; going on without it")
 		}

@@ -120,6 +120,8 @@ func (c container) mountFolders() error {
 			return err
 		}
 	}
+	// Runtimes read the machine's topology there. A container may not allow it, and few steps need it.
+	_ = mountNew("sysfs", "/sys", unix.MS_RDONLY, "")
 	// Read-only, since a user who is root outside could otherwise write the kernel's settings.
 	return mountNew("proc", "/proc", unix.MS_RDONLY, "")
 }
@@ -130,14 +132,6 @@ func (c container) mountDevices() error {
 	}
 	for _, device := range append([]string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}, c.Devices...) {
 		if err := bind(device, device); err != nil {
-			return err
-		}
-	}
-	if len(c.Devices) > 0 { // GPU runtimes read the topology there.
-		if err := bind("/sys", "/sys"); err != nil {
-			return err
-		}
-		if err := unix.MountSetattr(unix.AT_FDCWD, "root/sys", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
 			return err
 		}
 	}

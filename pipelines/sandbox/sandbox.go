@@ -28,4 +28,3 @@ func (e *UnavailableError) Error() string {
   - in a container, start it with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined
   - use --engine dagger, with Docker or Podman, or with _EXPERIMENTAL_DAGGER_RUNNER_HOST naming an engine`, e.Cause)
 }
-

@@ -17,20 +17,11 @@ type places struct {
 }
 
 func findPlaces(stack *stacks.Stack, skip []string) places {
-	lock := strings.TrimSuffix(stack.File, filepath.Ext(stack.File)) + ".lock.hcl"
 	// What the description says reaches each step's key by itself. As part of a
 	// source, any edit of it would rebuild that component.
-	paths := append([]string{stack.File, lock, stack.Range.Filename}, skip...)
-	for _, component := range stack.Components {
-		paths = append(paths, component.Range.Filename)
-	}
-	for _, toolchain := range stack.Toolchains {
-		paths = append(paths, toolchain.Range.Filename)
-	}
-	slices.Sort(paths)
-
+	paths := slices.Concat(stack.Files, []string{stack.LockPath()}, skip)
 	found := places{stackDir: realPath(filepath.Dir(stack.File))}
-	for _, path := range slices.Compact(paths) {
+	for _, path := range paths {
 		// If it is a link, both the link and what it leads to stay out.
 		found.excluded = append(found.excluded, realPath(path), filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)))
 	}

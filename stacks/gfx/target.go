@@ -73,3 +73,11 @@ func (t Target) RunsOn(processor string) bool {
 	p, _ := processorNamed(processor)
 	return t.Processor == processor || (p.generic != "" && p.generic == t.Processor)
 }
+
+// IsRecent reports whether a compiler that is still in use may lack the processor:
+// it came after gfx1102, and so after LLVM 15.
+func (t Target) IsRecent() bool {
+	const gfx940, gfx1102 = 0x40, 0x47
+	p, _ := processorNamed(t.Processor)
+	return p.machine == 0 || p.machine > gfx1102 || p.machine == gfx940 || strings.HasPrefix(t.Processor, "gfx115")
+}

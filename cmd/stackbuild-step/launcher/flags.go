@@ -66,7 +66,8 @@ func classify(words []string) class {
 		return preprocessor
 	case strings.HasSuffix(word, "=native"), hasAnyPrefix(word, "-Wp,", "-Wa,", "-mllvm"):
 		return unknown
-	case word == "-w", word == "-Qunused-arguments", hasAnyPrefix(word, "-W", "-pedantic"), strings.HasPrefix(word, "-f") && diagnosticFeatures[feature]:
+	case word == "-w", word == "-Qunused-arguments", word == "--start-no-unused-arguments", word == "--end-no-unused-arguments",
+		hasAnyPrefix(word, "-W", "-pedantic"), strings.HasPrefix(word, "-f") && diagnosticFeatures[feature]:
 		return diagnostic
 	case hasAnyPrefix(word, "-march=", "-mtune="):
 		return hostCode

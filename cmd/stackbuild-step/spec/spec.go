@@ -75,6 +75,8 @@ type Finish struct {
 	Binutils string `json:"binutils"` // goes before strip and objcopy
 	// Relocate is a prefix that run paths must not name; they get $ORIGIN instead.
 	Relocate string `json:"relocate,omitempty"`
+	// ValidateSPIRV is the program that must accept every SPIR-V module.
+	ValidateSPIRV string `json:"validate_spirv,omitempty"`
 }
 
 // Launcher is what the compiler launcher needs to know.

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.org/stackbuild/cache"
+	"example.org/stackbuild/stacks"
+)
+
+// options are the flags of every command that reads a description.
+type options struct {
+	file, cacheDir, out string
+	variables, only     []string
+	// secret is a file that must not become part of a source.
+	secret string
+
+	engine, buildArch string
+	daggerHosts       []string
+	jobs              int
+	memory            string
+
+	mirror          string
+	locked, offline bool
+}
+
+func addCacheFlag(command *cobra.Command, dir *string) {
+	command.Flags().StringVar(dir, "cache-dir", "", "the cache `folder` (default: $STACKBUILD_CACHE_DIR, else stackbuild in the user's cache)")
+}
+
+func addOptions(command *cobra.Command) *options {
+	o := &options{}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&o.file, "file", "f", "stack.hcl", "the description, or its folder")
+	flags.StringArrayVar(&o.variables, "var", nil, "set a variable: `NAME=VALUE`")
+	flags.StringArrayVar(&o.only, "only", nil, "keep part of the matrix: `AXIS=VALUE`, for arch, cpu, gfx, format, layout, output or a variant")
+	flags.StringVarP(&o.out, "out", "o", "dist", "the output `folder`")
+	addCacheFlag(command, &o.cacheDir)
+	flags.StringVar(&o.engine, "engine", "", "auto, sandbox or dagger (default: $STACKBUILD_ENGINE, else auto)")
+	flags.StringArrayVar(&o.daggerHosts, "dagger-host", nil, "a Dagger engine's `address`; repeat it to spread a run over several")
+	flags.StringVar(&o.buildArch, "build-arch", "", "the `arch` of the machine that builds (default: this one's)")
+	flags.IntVarP(&o.jobs, "jobs", "j", 0, "how many compiles and other jobs run at once (default: the processors, for each engine)")
+	flags.StringVar(&o.memory, "memory", "", "the `size` of memory that jobs share, such as 16GB (default: this machine's)")
+	flags.StringVar(&o.mirror, "mirror", "", "the Debian mirror's `URL` (default: $STACKBUILD_MIRROR, else this machine's own, else Debian's snapshot archive)")
+	flags.BoolVar(&o.locked, "locked", false, "fail if the lock would have to change")
+	flags.BoolVar(&o.offline, "offline", false, "never use the network")
+	return o
+}
+
+func openStore(dir string) (*cache.Store, error) {
+	if dir = cmp.Or(dir, os.Getenv("STACKBUILD_CACHE_DIR")); dir == "" {
+		base, err := os.UserCacheDir()
+		if err != nil {
+			return nil, wrongf("%v; name a cache folder with --cache-dir", err)
+		}
+		dir = filepath.Join(base, "stackbuild")
+	}
+	return cache.Open(dir)
+}
+
+// description returns the main file's path.
+func (o *options) description() (string, error) {
+	path := o.file
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, "stack.hcl")
+	}
+	if _, err := os.Stat(path); err != nil {
+		return "", wrongf("%v; name the description with -f, or start one with `stackbuild init`", err)
+	}
+	return path, nil
+}
+
+func (o *options) machine() (stacks.Arch, error) {
+	arch, err := stacks.ParseArch(cmp.Or(o.buildArch, runtime.GOARCH))
+	if err != nil {
+		return "", wrongf("--build-arch: %v", err)
+	}
+	return arch, nil
+}
+
+const variablePrefix = "STACKBUILD_VAR_"
+
+func (o *options) inputs() (stacks.Inputs, error) {
+	inputs := stacks.Inputs{Flags: map[string]string{}, Environment: map[string]string{}}
+	for _, setting := range os.Environ() {
+		if name, value, _ := strings.Cut(setting, "="); strings.HasPrefix(name, variablePrefix) {
+			inputs.Environment[name[len(variablePrefix):]] = value
+		}
+	}
+	for _, setting := range o.variables {
+		name, value, found := strings.Cut(setting, "=")
+		if !found {
+			return inputs, wrongf("--var %s has no value; write --var %[1]s=VALUE", setting)
+		}
+		inputs.Flags[strings.TrimSpace(name)] = value
+	}
+	return inputs, nil
+}
+
+func (o *options) selection(components []string) (stacks.Selection, error) {
+	selection := stacks.Selection{Only: map[string][]string{}}
+	selection.Components = append(selection.Components, components...)
+	for _, setting := range o.only {
+		axis, value, _ := strings.Cut(setting, "=")
+		if strings.TrimSpace(value) == "" {
+			return selection, wrongf("--only %s has no value; write it like --only arch=arm64", setting)
+		}
+		axis = strings.ToLower(strings.TrimSpace(axis))
+		selection.Only[axis] = append(selection.Only[axis], value)
+	}
+	return selection, nil
+}
+
+// epoch is zero unless the environment sets it.
+func epoch() (time.Time, error) {
+	text := strings.TrimSpace(os.Getenv("SOURCE_DATE_EPOCH"))
+	if text == "" {
+		return time.Time{}, nil
+	}
+	seconds, err := strconv.ParseUint(text, 10, 37)
+	if err != nil {
+		return time.Time{}, wrongf("SOURCE_DATE_EPOCH is %q; set it to the seconds since 1970, or unset it", text)
+	}
+	return time.Unix(int64(seconds), 0).UTC(), nil
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.org/stackbuild/cmd/stackbuild-step/spec"
+	"example.org/stackbuild/pipelines"
+	"example.org/stackbuild/stacks"
+	"example.org/stackbuild/toolchains"
+)
+
+func newShellCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "shell COMPONENT[/ARCH/LAYOUT]",
+		Short: "Open a shell in a component's build step",
+		Long: `Shell builds what a component needs, and opens a shell with the root, the patched
+source and the environment of its build. Commands can also come from standard input.
+
+It takes the first build that matches; plan lists them all. With --failed it runs
+the build first, so the build tree is as a failure left it.`,
+		Example: `  stackbuild shell kernels --only arch=arm64
+  stackbuild shell --failed kernels/amd64/debian
+  echo 'echo $HIPFLAGS' | stackbuild shell kernels`,
+		Args: cobra.ExactArgs(1),
+	}
+	o := addOptions(command)
+	failed := command.Flags().Bool("failed", false, "run the build first, up to its failure or its end")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		ctx, name := command.Context(), strings.ToLower(args[0])
+		component, _, _ := strings.Cut(name, "/")
+		return o.with(ctx, func(w *workspace) error {
+			p, units, err := w.pipeline(ctx, toolchains.Extend, []string{component})
+			if err != nil {
+				return err
+			}
+			var cells []*stacks.Cell
+			var names []string
+			for _, u := range units {
+				cells = append(cells, u.Cells...)
+			}
+			cells = slices.DeleteFunc(append(cells, p.Matrix.Cells...), func(c *stacks.Cell) bool { return c.Component.Name != component })
+			i := slices.IndexFunc(cells, func(c *stacks.Cell) bool {
+				names = append(names, c.Name())
+				return strings.HasPrefix(c.Name()+"/", name+"/")
+			})
+			if i < 0 {
+				return wrongf("there is no build %q. %s", name, stacks.Suggest(name, slices.Compact(slices.Sorted(slices.Values(names)))))
+			}
+			when := spec.ShellBefore
+			if *failed {
+				when = spec.ShellAfter
+			}
+			outcome, err := p.Shell(ctx, cells[i], when, pipelines.Options{Observer: w.display}, func() {
+				w.display.Close()
+				w.display.Say("A shell in %s.", cells[i].Name())
+			})
+			if w.display.Close(); err == nil && outcome != nil {
+				return w.showFailures(outcome, "")
+			}
+			return err
+		})
+	}
+	return command
+}

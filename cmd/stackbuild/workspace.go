@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"example.org/stackbuild/cache"
+	"example.org/stackbuild/pipelines"
+	"example.org/stackbuild/pipelines/dist"
+	"example.org/stackbuild/pipelines/progress"
+	"example.org/stackbuild/pipelines/source"
+	"example.org/stackbuild/pipelines/step"
+	"example.org/stackbuild/stacks"
+	"example.org/stackbuild/stacks/gfx"
+	"example.org/stackbuild/toolchains"
+	"example.org/stackbuild/toolchains/debian"
+	"example.org/stackbuild/toolchains/download"
+)
+
+// workspace is what a command has opened.
+type workspace struct {
+	*options
+	store   *cache.Store
+	display *progress.Display
+	client  *download.Client
+	archive *debian.Archive
+	matrix  *stacks.Matrix
+	runner  *step.Runner
+}
+
+// with loads the description and calls use. Nothing is built from a wrong one.
+func (o *options) with(ctx context.Context, use func(*workspace) error) (err error) {
+	path, err := o.description()
+	if err != nil {
+		return err
+	}
+	inputs, err := o.inputs()
+	if err != nil {
+		return err
+	}
+	machine, err := o.machine()
+	if err != nil {
+		return err
+	}
+	w := &workspace{options: o, display: progress.New(os.Stderr, isTerminal(os.Stderr))}
+	var faults error
+	w.matrix, faults = stacks.Load(path, inputs, machine)
+	if _, hasPlace := errors.AsType[*stacks.Problems](faults); faults != nil && !hasPlace {
+		return wrongInput{faults}
+	} else if w.matrix == nil {
+		return faults
+	}
+
+	if w.store, err = openStore(o.cacheDir); err != nil {
+		return cmp.Or(faults, err)
+	}
+	defer func() { _ = w.store.Close() }() // The next run clears away what is left.
+	w.client = &download.Client{Store: w.store, Offline: o.offline, Observe: w.display.Download}
+	w.archive = debian.NewArchive(w.client, debian.Settings{
+		Mirror: cmp.Or(o.mirror, os.Getenv("STACKBUILD_MIRROR")), Snapshot: os.Getenv("STACKBUILD_SNAPSHOT"), Keyring: os.Getenv("STACKBUILD_KEYRING"),
+	})
+	if w.runner, err = w.newRunner(ctx, machine); err != nil {
+		return cmp.Or(faults, err)
+	}
+	defer func() { _ = w.runner.Engine.Close() }() // The results are already here.
+	defer w.display.Close()
+	if faults != nil {
+		return w.findMoreFaults(ctx, faults)
+	}
+	return use(w)
+}
+
+// findMoreFaults shows the faults at once, and then looks for those that only
+// the archive or the compiler can reveal, so that one run finds them all.
+func (w *workspace) findMoreFaults(ctx context.Context, faults error) error {
+	explain(faults)
+	set, err := w.lock(ctx, toolchains.Unsaved)
+	// A compiler is a large download to find that it has the GPUs that all of them have.
+	if err == nil && slices.ContainsFunc(w.matrix.Stack.Targets.GFX, gfx.Target.IsRecent) {
+		_, err = w.newPipeline(ctx, w.matrix, set)
+	}
+	if _, found := errors.AsType[*stacks.Problems](err); found {
+		return err
+	}
+	return shown{exitWrongInput}
+}
+
+func (w *workspace) lock(ctx context.Context, mode toolchains.LockMode) (*toolchains.Set, error) {
+	if w.locked {
+		mode = toolchains.Frozen
+	}
+	resolve := source.ResolveRef
+	if w.offline {
+		resolve = func(context.Context, string, string) (string, error) { return "", download.ErrOffline }
+	}
+	return toolchains.Open(ctx, w.matrix, toolchains.Options{Store: w.store, Archive: w.archive, Mode: mode, ResolveRef: resolve})
+}
+
+func (w *workspace) newPipeline(ctx context.Context, m *stacks.Matrix, set *toolchains.Set) (*pipelines.Pipeline, error) {
+	date, err := epoch()
+	if err != nil {
+		return nil, err
+	}
+	out, err := dist.RealPath(w.out)
+	if err != nil {
+		return nil, err
+	}
+	skip := append(dist.Parts(m.Stack, out), w.store.Dir())
+	if w.secret != "" {
+		skip = append(skip, w.secret)
+	}
+	sources := &source.Fetcher{Stack: m.Stack, Store: w.store, Client: w.client, Archive: w.archive, Skip: skip}
+	return pipelines.New(ctx, m, set, sources, w.runner, date)
+}
+
+// pipeline returns the checked pipeline, and the units that the call selects.
+func (w *workspace) pipeline(ctx context.Context, mode toolchains.LockMode, components []string) (*pipelines.Pipeline, []*stacks.Unit, error) {
+	selection, err := w.selection(components)
+	if err != nil {
+		return nil, nil, err
+	}
+	m, err := w.matrix.Narrow(selection)
+	var units []*stacks.Unit
+	if err == nil {
+		units, err = m.Select(selection)
+	}
+	if _, hasPlace := errors.AsType[*stacks.Problems](err); hasPlace {
+		return nil, nil, err
+	} else if err != nil {
+		return nil, nil, wrongInput{err}
+	}
+	set, err := w.lock(ctx, mode)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := w.newPipeline(ctx, m, set)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, notice := range p.Notices {
+		w.display.Say("note: %s", notice)
+	}
+	return p, units, nil
+}

@@ -1,0 +1,27 @@
+package pack
+
+import (
+	"slices"
+
+	"example.org/stackbuild/pipelines/binary"
+	"example.org/stackbuild/pipelines/deb"
+	"example.org/stackbuild/stacks"
+)
+
+// overrides tells lintian of the findings that follow from how GPU stacks are packaged.
+func (d *draft) overrides() []deb.Override {
+	var overrides []deb.Override
+	add := func(reason string, tags ...string) {
+		for _, tag := range tags {
+			overrides = append(overrides, deb.Override{Tag: tag, Reason: reason})
+		}
+	}
+	if slices.ContainsFunc(d.files, func(f file) bool { return f.info.Kind == binary.CodeObject }) {
+		add("Code objects are ELF files for the GPU, which the runtime loads by their symbols. They are not the host's.",
+			"binary-from-other-architecture", "unstripped-binary-or-object", "shared-library-lacks-prerequisites")
+	}
+	if d.Role == stacks.Library && d.Alternative != "" {
+		add("It is one of several builds of a library, each of which provides the SONAME's package.", "package-name-doesnt-match-sonames")
+	}
+	return overrides
+}
