@@ -9,6 +9,8 @@ import (
 	"example.org/stackbuild/toolchains"
 )
 
+func init() { commands = append(commands, newLockCommand) }
+
 func newLockCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "lock",

@@ -72,14 +72,8 @@ Exit status: 0 done; 1 a build, audit or test failed; 2 the description or the c
 	return root
 }
 
-var commands = []func() *cobra.Command{
-	newRunCommand,
-	newValidateCommand,
-	newLockCommand,
-	newPlanCommand,
-	newWhyCommand,
-	newShellCommand,
-}
+// commands is filled by the files of the commands, one each.
+var commands []func() *cobra.Command
 
 // release is set by the linker in a packaged stackbuild.
 var release string

@@ -26,6 +26,8 @@ type planView struct {
 
 var planFormats = map[string]func(io.Writer, planView) error{"text": writePlanText, "json": writeJSON[planView], "dot": writePlanDot}
 
+func init() { commands = append(commands, newPlanCommand) }
+
 func newPlanCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan [COMPONENT...]",

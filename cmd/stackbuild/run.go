@@ -14,6 +14,8 @@ import (
 	"example.org/stackbuild/toolchains"
 )
 
+func init() { commands = append(commands, newRunCommand) }
+
 func newRunCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [COMPONENT...]",

@@ -12,6 +12,8 @@ import (
 	"example.org/stackbuild/toolchains"
 )
 
+func init() { commands = append(commands, newShellCommand) }
+
 func newShellCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "shell COMPONENT[/ARCH/LAYOUT]",

@@ -9,6 +9,8 @@ import (
 	"example.org/stackbuild/toolchains"
 )
 
+func init() { commands = append(commands, newValidateCommand) }
+
 func newValidateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "validate",

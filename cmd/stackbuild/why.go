@@ -9,6 +9,8 @@ import (
 	"example.org/stackbuild/toolchains"
 )
 
+func init() { commands = append(commands, newWhyCommand) }
+
 func newWhyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "why COMPONENT",

@@ -4,6 +4,7 @@ package testenv
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
@@ -25,4 +26,35 @@ func Missing(t testing.TB, what string) {
 		t.Fatalf("this test needs %s; install it in .ci/run", what)
 	}
 	t.Skipf("this test needs %s", what)
+}
+
+// Full skips a test that takes minutes or gigabytes, unless STACKBUILD_TEST_FULL=1.
+func Full(t testing.TB) {
+	t.Helper()
+	if !IsFull() {
+		t.Skip("set STACKBUILD_TEST_FULL=1 to run this test")
+	}
+}
+
+// IsFull reports whether tests that take a seeded share should take all.
+func IsFull() bool { return os.Getenv("STACKBUILD_TEST_FULL") == "1" }
+
+// CacheDir returns a folder that outlasts the test run, for toolchains and other large downloads.
+func CacheDir() string {
+	if dir := os.Getenv("STACKBUILD_TEST_CACHE"); dir != "" {
+		return dir
+	}
+	base, err := os.UserCacheDir()
+	if err != nil {
+		base = os.TempDir()
+	}
+	return filepath.Join(base, "stackbuild-test")
+}
+
+// NeedDagger ends a test that was not started under .ci/with-dagger, as Need does.
+func NeedDagger(t testing.TB) {
+	t.Helper()
+	if os.Getenv("STACKBUILD_TEST_DAGGER_HOSTS") == "" {
+		Missing(t, "a Dagger engine, from .ci/with-dagger")
+	}
 }
