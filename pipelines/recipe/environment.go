@@ -63,9 +63,6 @@ func (t target) addCompilers(env environment) {
 		return
 	}
 	env["HIPFLAGS"] = strings.Join(slices.Concat(t.hipFlags(), prefixed("--offload-arch=", stacks.GFXNames(t.GFX))), " ")
-	if t.compilesCXXAsHIP() {
-		env["CXXFLAGS"] = strings.Join(t.hipFlags(), " ")
-	}
 	env["ROCM_PATH"], env["HIP_PATH"] = t.Dirs.Prefix, t.hipPath()
 	env["HIP_CLANG_PATH"], env["HIP_DEVICE_LIB_PATH"] = llvmDir, t.deviceLibraries()
 	env["HIP_PLATFORM"] = "amd"
@@ -87,6 +84,9 @@ func (t target) buildEnvironment() []string {
 	}
 	env["PATH"] = strings.Join(distinct(append(programs, systemPath)), ":")
 	t.addCompilers(env)
+	if t.compilesCXXAsHIP() {
+		env["CXXFLAGS"] = strings.Join(t.hipFlags(), " ")
+	}
 	env["DESTDIR"] = spec.Destdir
 
 	// The stack's own folders go first, so that its copy of a library wins over Debian's.
@@ -136,7 +136,7 @@ func (t target) hipFlags() []string {
 // compilesCXXAsHIP reports whether the component takes hipcc for its C++, as most of ROCm does.
 func (t target) compilesCXXAsHIP() bool {
 	compiler := t.Env["CXX"] + strings.Join(t.Option["CMAKE_CXX_COMPILER"].Values, "")
-	return strings.Contains(compiler, "hipcc") || strings.Contains(compiler, "clang")
+	return t.Component.Toolchain.Has(stacks.HIP) && (strings.Contains(compiler, "hipcc") || strings.Contains(compiler, "clang"))
 }
 
 // linkFlags set run paths at link time, since a library with GPU code in it is
