@@ -2,6 +2,7 @@ package stacks
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ func (s *Stack) readToolchains(top *block) {
 		for _, repository := range b.named("repository") {
 			t.Repositories = append(t.Repositories, repository.readRepository())
 		}
-		if len(t.Repositories) == 0 {
+		if t.Image = b.readImage(); len(t.Repositories) == 0 && !b.has("image") {
 			b.require("debian", `"trixie"`)
 		}
 		// Tools for other components are built for the build machine, whichever that is.
@@ -50,6 +51,17 @@ func (s *Stack) readToolchains(top *block) {
 	if len(s.Toolchains) == 0 {
 		top.missing("toolchain", `toolchain "main" { debian = "trixie" }`)
 	}
+}
+
+var pinnedImage = regexp.MustCompile(`^[A-Za-z0-9\[][\w.:/\[\]-]*@sha256:[0-9a-f]{64}$`)
+
+func (b *block) readImage() Word {
+	image, ok := b.word("image")
+	if image.Text = strings.TrimSpace(image.Text); ok && (!pinnedImage.MatchString(image.Text) || strings.Contains(image.Text, "://")) {
+		b.problems.Add(image.Range, "Image not pinned", `A tag can move, so write the image as "REPOSITORY@sha256:DIGEST". "crane digest IMAGE" or "docker images --digests" shows the digest.`)
+		return Word{}
+	}
+	return image
 }
 
 func (b *block) readAreas() []string {

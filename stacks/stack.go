@@ -92,6 +92,7 @@ const (
 // Toolchain says where the packages of a build root come from, and which they are.
 type Toolchain struct {
 	Name         string
+	Image        Word // REPOSITORY@sha256:…, or empty
 	Repositories []Repository
 	Languages    []Language
 	LLVM         int // 0 leaves the choice to the distribution
@@ -117,6 +118,15 @@ func (s *Stack) LockPath() string {
 
 // Has reports whether the toolchain brings a language's compiler.
 func (t *Toolchain) Has(language Language) bool { return slices.Contains(t.Languages, language) }
+
+// HasBase is false only in a description with a fault.
+func (t *Toolchain) HasBase() bool { return t.Image.Text != "" || len(t.Repositories) > 0 }
+
+// ImageDigest identifies the image, whichever registry serves it.
+func (t *Toolchain) ImageDigest() string {
+	_, digest, _ := strings.Cut(t.Image.Text, "@")
+	return digest
+}
 
 // Repository is an apt archive. Debian's own has no name, URL or key.
 type Repository struct {

@@ -59,6 +59,7 @@ func (s *Set) Catalogue(t *stacks.Toolchain, target stacks.Arch) (*Catalogue, er
 				}
 			}
 		}
+		members = slices.DeleteFunc(members, func(m member) bool { return m.Name == looseFiles })
 		// The target's packages come last, so that they own a path that both arches have.
 		members = sortedSet(members, func(m member) string { return map[bool]string{false: "0", true: "1"}[m.foreign] + m.Name })
 		key := cache.NewKey("catalogue")

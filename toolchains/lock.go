@@ -66,10 +66,13 @@ type pinnedCommit struct {
 	Commit string       `json:"commit"`
 }
 
-// listName names the packages of one arch. Toolchains with the same repositories share them.
-func listName(repositories []stacks.Repository, arch stacks.Arch) string {
+// listName names the packages of one arch. Toolchains with the same base share them.
+func listName(t *stacks.Toolchain, arch stacks.Arch) string {
 	var parts []string
-	for _, r := range repositories {
+	if t.Image.Text != "" {
+		parts = append(parts, "image "+t.ImageDigest())
+	}
+	for _, r := range t.Repositories {
 		parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Name, r.Suite, strings.Join(r.Areas, " "))))
 	}
 	return strings.Join(parts, ", ") + ": " + string(arch)

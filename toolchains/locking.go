@@ -53,12 +53,15 @@ func Open(ctx context.Context, m *stacks.Matrix, options Options) (*Set, error) 
 	if lacking == nil && options.Mode != Tidy {
 		return set, nil
 	}
+	if _, unusable := errors.AsType[*imageError](lacking); unusable {
+		return nil, lacking
+	}
 	if lacking != nil && options.Mode == Frozen {
 		return nil, &LockError{fmt.Errorf("%s does not pin all that the description needs (%s). Run `stackbuild lock` and commit the result", path, firstFault(lacking))}
 	}
 	if lacking != nil {
-		set = newSet(ctx, m, options, lock, true)
-		if err := set.visitAll(); err != nil {
+		var err error
+		if set, err = resolveOnline(ctx, m, options, lock); err != nil {
 			return nil, err
 		}
 	}
@@ -71,6 +74,19 @@ func Open(ctx context.Context, m *stacks.Matrix, options Options) (*Set, error) 
 	// Resolving against the lock alone gives this run the roots of every later one.
 	set = newSet(ctx, m, options, lock, false)
 	return set, set.visitAll()
+}
+
+// resolveOnline starts over whenever it finds more of an image's packages too old.
+func resolveOnline(ctx context.Context, m *stacks.Matrix, options Options, lock *Lock) (*Set, error) {
+	outdated := map[cache.Digest]bool{}
+	for {
+		set := newSet(ctx, m, options, lock, true)
+		maps.Copy(set.outdated, outdated)
+		if err := set.visitAll(); err == nil || len(set.outdated) == len(outdated) {
+			return set, err
+		}
+		outdated = set.outdated
+	}
 }
 
 func firstFault(err error) string {
@@ -88,7 +104,7 @@ func (s *Set) visitAll() error {
 		return err
 	}
 	for _, cell := range s.matrix.Cells {
-		if len(cell.Component.Toolchain.Repositories) == 0 {
+		if !cell.Component.Toolchain.HasBase() {
 			continue // The description has a fault there.
 		}
 		_, err := s.rootsOf(cell)

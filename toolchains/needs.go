@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.org/stackbuild/stacks"
+	"example.org/stackbuild/toolchains/debian"
 )
 
 var (
@@ -16,7 +17,7 @@ var (
 		"base-files", "bash", "coreutils", "dash", "debianutils", "diffutils", "dpkg", "findutils",
 		"grep", "gzip", "hostname", "libc-bin", "mawk", "perl-base", "sed", "tar", "util-linux",
 	}
-	buildTools = []string{"binutils", "cmake", "gcc", "libc6-dev", "make", "ninja-build", "patch", "pkgconf"}
+	buildTools = []string{"cmake", "make", "ninja-build", "patch", "pkgconf"}
 )
 
 // The helper is compiled by the same Go whatever a stack's own suite is.
@@ -38,7 +39,18 @@ func wants(t *stacks.Toolchain, names ...string) []stacks.Word {
 	return words
 }
 
-func base(t *stacks.Toolchain) stacks.Needs { return stacks.Needs{Tools: wants(t, basePackages...)} }
+// ifInstallable drops packages that an image may well hold in another form, or do
+// without, where there is no repository to add them from.
+func ifInstallable(t *stacks.Toolchain, names ...string) []string {
+	if len(t.Repositories) == 0 {
+		return nil
+	}
+	return names
+}
+
+func base(t *stacks.Toolchain) stacks.Needs {
+	return stacks.Needs{Tools: wants(t, ifInstallable(t, basePackages...)...)}
+}
 
 // GoRoot returns a root that holds nothing but Go.
 func (s *Set) GoRoot() (*Root, error) {
@@ -76,7 +88,7 @@ func (s *Set) buildRoot(cell *stacks.Cell, more ...stacks.Needs) (*Root, error) 
 	}
 	own := stacks.Needs{Tools: slices.Clip(cell.Needs.Tools), Libraries: slices.Clip(cell.Libraries)}
 	if cell.System == stacks.Meson {
-		own.Tools = append(own.Tools, wants(t, "meson")...)
+		own.Tools = append(own.Tools, wants(t, ifInstallable(t, "meson")...)...)
 	}
 	// To link against a dependency takes its libraries, and to run a tool takes the tool's.
 	for _, dep := range cell.Deps {
@@ -86,7 +98,25 @@ func (s *Set) buildRoot(cell *stacks.Cell, more ...stacks.Needs) (*Root, error) 
 		own.Tools = slices.Concat(own.Tools, tool.Libraries, tool.Component.Toolchain.Needs[s.machine].Libraries)
 	}
 	layers := slices.Concat(compilers, []stacks.Needs{t.Needs[cell.Machine], own}, more)
-	return s.chain(t, cell.Machine, withholdDev, layers...)
+	root, err := s.chain(t, cell.Machine, withholdDev, layers...)
+	if err != nil {
+		return nil, err
+	}
+	return s.restore(root, debiansOwn(cell))
+}
+
+// debiansOwn returns the packages that a component asks for by name, less those
+// that one of its dependencies replaces.
+func debiansOwn(cell *stacks.Cell) []string {
+	var names []string
+	for _, want := range slices.Concat(cell.Needs.Tools, cell.Libraries) {
+		name, _, _ := strings.Cut(want.Text, " ")
+		replaces := func(dep *stacks.Cell) bool { return slices.Contains(stacks.Texts(dep.Component.Replaces), name) }
+		if !slices.ContainsFunc(cell.Deps, replaces) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // TestRoot returns the root for a test of packages that have these outside
@@ -121,7 +151,7 @@ func (s *Set) emulation(t *stacks.Toolchain, target stacks.Arch, level stacks.Le
 }
 
 func nativeCompilers(t *stacks.Toolchain, llvm int) stacks.Needs {
-	names := slices.Clone(buildTools)
+	names := append([]string{"binutils", "gcc", "libc6-dev"}, ifInstallable(t, buildTools...)...)
 	if t.Has(stacks.CXX) || t.Has(stacks.HIP) {
 		names = append(names, "g++")
 	}
@@ -188,6 +218,13 @@ func (s *Set) llvmVersion(t *stacks.Toolchain) (int, error) {
 	}
 	if p == nil {
 		return 0, s.stack.Problem(t.Range, "Unknown package", "Toolchain %q has no package %q for %s. Choose a suite that has it, such as trixie.", t.Name, name, s.machine)
+	}
+	installed, err := s.imagePackages(t)
+	if err != nil {
+		return 0, err
+	}
+	if i := slices.IndexFunc(installed, func(other *debian.Package) bool { return other.SHA256 == p.SHA256 }); i >= 0 {
+		p = installed[i] // Only this copy has its dependencies.
 	}
 	match := clangPackage.FindStringSubmatch(p.Depends)
 	if match == nil {

@@ -53,10 +53,13 @@ type rootID struct {
 
 // chain returns the root with one layer for each set of needs.
 func (s *Set) chain(t *stacks.Toolchain, target stacks.Arch, withheld withholding, layers ...stacks.Needs) (*Root, error) {
+	installed, err := s.imageNeeds(t, target)
+	if err != nil {
+		return nil, err
+	}
 	var root *Root
-	for _, needs := range layers {
+	for _, needs := range append([]stacks.Needs{installed}, layers...) {
 		id := rootID{root, t, target, withheld, fmt.Sprintf("%q %q", stacks.Texts(needs.Tools), stacks.Texts(needs.Libraries))}
-		var err error
 		root, err = s.roots.Do(id, func() (*Root, error) {
 			parent := id.parent
 			if parent == nil {
@@ -124,6 +127,26 @@ func (s *Set) extend(parent *Root, needs stacks.Needs) (*Root, error) {
 		root.Layers = append(slices.Clip(parent.Layers), s.layer(parent, &root))
 	}
 	return &root, problems.Err()
+}
+
+// restore returns a root that has these packages, even if they were withheld.
+func (s *Set) restore(parent *Root, names []string) (*Root, error) {
+	var restored []member
+	for _, m := range parent.members {
+		if m.withheld && slices.Contains(names, m.Name) {
+			m.withheld = false
+			restored = append(restored, m)
+		}
+	}
+	if len(restored) == 0 {
+		return parent, nil
+	}
+	return s.roots.Do(rootID{parent: parent, needs: fmt.Sprint(names)}, func() (*Root, error) {
+		root := *parent
+		root.members = slices.Concat(parent.members, restored)
+		root.Layers = append(slices.Clip(parent.Layers), s.layer(parent, &root))
+		return &root, nil
+	})
 }
 
 // runsNatively reports whether a want for the target is met by the build

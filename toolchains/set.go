@@ -31,7 +31,11 @@ type Set struct {
 	online bool
 	// replaced holds the Debian packages that the stack's own take the place of.
 	replaced map[string]bool
+	// outdated holds the packages of images that the archive's may take the place of.
+	outdated map[cache.Digest]bool
 
+	images     cache.Once[string, cache.Tree]
+	installed  cache.Once[string, []*debian.Package]
 	universes  cache.Once[string, *debian.Universe]
 	roots      cache.Once[rootID, *Root]
 	contents   cache.Once[cache.Digest, debian.Contents]
@@ -47,7 +51,7 @@ type Set struct {
 func newSet(ctx context.Context, m *stacks.Matrix, options Options, lock *Lock, online bool) *Set {
 	s := &Set{
 		Lock: lock, ctx: ctx, matrix: m, stack: m.Stack, machine: m.Machine, options: options, online: online,
-		replaced: map[string]bool{}, unpackers: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		replaced: map[string]bool{}, outdated: map[cache.Digest]bool{}, unpackers: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		used:    map[*debian.Package]map[string]bool{},
 		commits: map[pinnedCommit]string{}, sources: map[[2]string]debian.SourcePackage{},
 	}
@@ -82,33 +86,46 @@ func (s *Set) DebianRepository(t *stacks.Toolchain) (debian.Repository, error) {
 }
 
 func (s *Set) universe(t *stacks.Toolchain, arch stacks.Arch) (*debian.Universe, error) {
-	list := listName(t.Repositories, arch)
+	list := listName(t, arch)
 	return s.universes.Do(list, func() (*debian.Universe, error) {
-		if !s.online {
-			return debian.NewUniverse(s.Lock.packages(list)), nil
+		indexes, err := s.indexes(t, arch)
+		if err != nil {
+			return nil, err
 		}
-		// An extra repository is named for what it has, so it goes before Debian's.
-		tiers := [][]*debian.Package{s.Lock.packages(list)}
-		for _, r := range slices.Backward(t.Repositories) {
-			repository, err := s.repository(t, r.Name)
-			if err != nil {
-				return nil, err
-			}
-			index, err := s.options.Archive.Index(s.ctx, repository, string(arch))
-			if err != nil {
-				return nil, fmt.Errorf("toolchain %q (%s:%d): %w", t.Name, t.Range.Filename, t.Range.Start.Line, err)
-			}
-			tiers = append(tiers, index)
-		}
-		return debian.NewUniverse(tiers...), nil
+		installed, err := s.imageTier(t, arch, indexes)
+		return debian.NewUniverse(append([][]*debian.Package{s.Lock.packages(list), installed}, indexes...)...), err
 	})
 }
 
+// indexes returns what each repository has now, or nothing unless the set is online.
+func (s *Set) indexes(t *stacks.Toolchain, arch stacks.Arch) ([][]*debian.Package, error) {
+	if !s.online {
+		return nil, nil
+	}
+	var indexes [][]*debian.Package
+	// An extra repository is named for what it has, so it goes before Debian's.
+	for _, r := range slices.Backward(t.Repositories) {
+		repository, err := s.repository(t, r.Name)
+		if err != nil {
+			return nil, err
+		}
+		index, err := s.options.Archive.Index(s.ctx, repository, string(arch))
+		if err != nil {
+			return nil, fmt.Errorf("toolchain %q (%s:%d): %w", t.Name, t.Range.Filename, t.Range.Start.Line, err)
+		}
+		indexes = append(indexes, index)
+	}
+	return indexes, nil
+}
+
 func (s *Set) markUsed(t *stacks.Toolchain, arch stacks.Arch, packages ...*debian.Package) {
-	list := listName(t.Repositories, arch)
+	list := listName(t, arch)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range packages {
+		if p.Repository == fromImage {
+			continue // The image's digest pins it.
+		}
 		if s.used[p] == nil {
 			s.used[p] = map[string]bool{}
 		}
@@ -141,10 +158,13 @@ func (s *Set) resolve(t *stacks.Toolchain, arch stacks.Arch, wants []stacks.Word
 		s.markUsed(t, arch, packages...)
 		return packages, nil
 	}
+	s.noteOutdated(together)
 	problems := s.stack.NewProblems()
 	for _, want := range wants {
 		_, err := universe.Resolve(want.Text)
-		if unknown, ok := errors.AsType[*debian.UnknownError](err); ok {
+		if unknown, ok := errors.AsType[*debian.UnknownError](err); ok && len(t.Repositories) == 0 {
+			problems.Add(want.Range, "Not in the image", `The image of toolchain %q has no package %q for %s. Use an image that has it, or add a source of packages, such as debian = "trixie".`, t.Name, want.Text, arch)
+		} else if ok {
 			problems.Add(want.Range, "Unknown package", "Toolchain %q has no package %q for %s. %s", t.Name, want.Text, arch, suggestion(unknown))
 		} else if err != nil {
 			s.uninstallable(problems, want.Range, arch, err)

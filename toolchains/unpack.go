@@ -39,6 +39,9 @@ type unpacked struct{ Control, Data cache.Digest }
 // unpack returns a package's files, with /bin and /lib merged into /usr.
 func (s *Set) unpack(t *stacks.Toolchain, p *debian.Package) (debian.Contents, error) {
 	return s.contents.Do(p.SHA256, func() (debian.Contents, error) {
+		if p.Repository == fromImage {
+			return s.imageContents(t, p)
+		}
 		store := s.options.Store
 		key := cache.NewKey("packages").Add("rules", layerRules).Add("sha256", p.SHA256.String())
 		if saved, ok := cache.Recall[unpacked](store, key); ok {

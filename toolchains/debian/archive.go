@@ -60,6 +60,9 @@ func NewArchive(c *download.Client, s Settings) *Archive {
 	return a
 }
 
+// Client returns what the archive downloads with.
+func (a *Archive) Client() *download.Client { return a.client }
+
 // Fetch returns a pinned file. The date is that of the Release file that listed it.
 func (a *Archive) Fetch(ctx context.Context, repo Repository, f File, date time.Time) (cache.Blob, error) {
 	if blob, ok := a.client.Store.Find(f.SHA256); ok {

@@ -73,18 +73,23 @@ func (a *Archive) readPackages(ctx context.Context, rel *release, repo Repositor
 
 func parsePackage(s stanza) (Package, error) {
 	file, err := parseFile(s.get("Filename"), s.get("SHA256"), s.get("Size"))
+	p := describePackage(s)
+	p.File = file
+	return p, err
+}
+
+func describePackage(s stanza) Package {
 	return Package{
 		Name:      s.get("Package"),
 		Arch:      s.get("Architecture"),
 		Version:   s.get("Version"),
-		File:      file,
 		Depends:   s.list("Pre-Depends", "Depends"),
 		Provides:  s.list("Provides"),
 		Conflicts: s.list("Conflicts", "Breaks"),
 		MultiArch: s.get("Multi-Arch"),
 		Priority:  s.get("Priority"),
 		Essential: s.get("Essential") == "yes",
-	}, err
+	}
 }
 
 // Source returns the highest version of a source package, or an *UnknownError.

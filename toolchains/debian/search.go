@@ -147,14 +147,22 @@ func (s *search) try(p *Package, n need, todo agenda) (failed *failure) {
 }
 
 func (s *search) conflict(p, other *Package) *failure {
-	return &failure{[]*Package{p, other}, fmt.Errorf("%s conflicts with %s", s.describe(p), s.describe(other))}
+	reason := fmt.Errorf("%s conflicts with %s", s.describe(p), s.describe(other))
+	return &failure{[]*Package{p, other}, &ObstacleError{reason, []*Package{p, other}}}
+}
+
+// ObstacleError is a resolution that other versions of some packages might let succeed.
+type ObstacleError struct {
+	error
+	Packages []*Package
 }
 
 func (s *search) unmet(n need) error {
 	var present []string
+	var unfit []*Package
 	for text := range items(n.text, "|") {
 		if p, ok := s.Lookup(parseRelation(text).name); ok {
-			present = append(present, p.Name+" "+p.Version)
+			present, unfit = append(present, p.Name+" "+p.Version), append(unfit, p)
 		}
 	}
 	lack := "no package provides that"
@@ -162,9 +170,9 @@ func (s *search) unmet(n need) error {
 		lack = "there is only " + strings.Join(present, " and ")
 	}
 	if n.of == nil {
-		return fmt.Errorf("%s is wanted, but %s", n.text, lack)
+		return &ObstacleError{fmt.Errorf("%s is wanted, but %s", n.text, lack), unfit}
 	}
-	return fmt.Errorf("%s needs %s, but %s", s.describe(n.of), n.text, lack)
+	return &ObstacleError{fmt.Errorf("%s needs %s, but %s", s.describe(n.of), n.text, lack), unfit}
 }
 
 // describe names a selected package, and the want that brought it in.

@@ -50,6 +50,12 @@ func (u *Universe) Lookup(name string) (*Package, bool) {
 	return p, ok
 }
 
+// HasNewer reports whether the package of this name has a higher version.
+func (u *Universe) HasNewer(p *Package) bool {
+	other, ok := u.packages[p.Name]
+	return ok && compareVersions(other.Version, p.Version) > 0
+}
+
 func (u *Universe) indexProviders() map[string][]provider {
 	index := map[string][]provider{}
 	for _, p := range u.packages {
