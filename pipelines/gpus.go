@@ -59,5 +59,8 @@ func (g GPUs) choose(cell *stacks.Cell, need string, machine stacks.Arch) (strin
 			return processor, nil
 		}
 	}
+	if need != stacks.AnyGPU && !slices.Contains(g.Processors, need) {
+		return cannot("this machine has %s", strings.Join(g.Processors, ", "))
+	}
 	return cannot("this machine has %s, while the build is for %s", strings.Join(g.Processors, ", "), strings.Join(stacks.GFXNames(cell.GFX), ", "))
 }

@@ -12,6 +12,7 @@ import (
 	"example.org/stackbuild/cache"
 	"example.org/stackbuild/stacks"
 	"example.org/stackbuild/toolchains/debian"
+	"example.org/stackbuild/toolchains/download"
 )
 
 // LockMode says what may happen to the lock.
@@ -144,11 +145,14 @@ func (s *Set) pinSource(cell *stacks.Cell) error {
 		if known, ok := s.commits[pin]; ok {
 			commit = known
 		} else if !pinned {
-			err := errors.New("the ref " + source.Ref + " is not pinned")
-			if s.online {
-				commit, err = s.options.ResolveRef(s.ctx, at.Text, source.Ref)
+			if !s.online {
+				return s.stack.Problem(at.Range, "Not pinned", "the ref %q", source.Ref)
 			}
-			if err != nil {
+			var err error
+			commit, err = s.options.ResolveRef(s.ctx, at.Text, source.Ref)
+			if errors.Is(err, download.ErrOffline) {
+				return fmt.Errorf("%s: the commit of %q is %w", at.Range, source.Ref, err)
+			} else if err != nil {
 				return s.stack.Problem(at.Range, "Git ref not found", "%v", err)
 			}
 		}
@@ -161,10 +165,10 @@ func (s *Set) pinSource(cell *stacks.Cell) error {
 		}
 		found, pinned := s.Lock.DebianSource(repository.Suite, at.Text)
 		if !pinned {
-			err = &debian.UnknownError{Name: at.Text}
-			if s.online {
-				found, err = s.options.Archive.Source(s.ctx, repository, at.Text)
+			if !s.online {
+				return s.stack.Problem(at.Range, "Not pinned", "the source package %q", at.Text)
 			}
+			found, err = s.options.Archive.Source(s.ctx, repository, at.Text)
 			if unknown, ok := errors.AsType[*debian.UnknownError](err); ok {
 				return s.stack.Problem(at.Range, "Unknown source package", "%s has no source package %q. %s", repository.Suite, at.Text, suggestion(unknown))
 			} else if err != nil {

@@ -156,6 +156,7 @@ func (s *Set) runsNatively(root *Root, want string) (bool, error) {
 		return true, nil
 	}
 	name, _, _ := strings.Cut(want, " ")
+	name = strings.TrimSuffix(name, ":any")
 	p, err := s.lookup(root.toolchain, root.target, name)
 	isProgram := p != nil && !strings.HasPrefix(name, "lib") && (p.MultiArch == "foreign" || p.MultiArch == "allowed")
 	return isProgram, err

@@ -164,6 +164,8 @@ func (s *Set) resolve(t *stacks.Toolchain, arch stacks.Arch, wants []stacks.Word
 		_, err := universe.Resolve(want.Text)
 		if unknown, ok := errors.AsType[*debian.UnknownError](err); ok && len(t.Repositories) == 0 {
 			problems.Add(want.Range, "Not in the image", `The image of toolchain %q has no package %q for %s. Use an image that has it, or add a source of packages, such as debian = "trixie".`, t.Name, want.Text, arch)
+		} else if ok && !s.online {
+			problems.Add(want.Range, "Not pinned", "the package %q for %s", want.Text, arch)
 		} else if ok {
 			problems.Add(want.Range, "Unknown package", "Toolchain %q has no package %q for %s. %s", t.Name, want.Text, arch, suggestion(unknown))
 		} else if err != nil {

@@ -107,7 +107,7 @@ component "rocminfo" {
   }
 
   package "program" {
-    depends       = ["kmod", "pciutils", "python3"]
+    depends       = ["kmod", "pciutils", "python3:any"]
     conda_depends = ["python"]
   }
 

@@ -98,7 +98,7 @@ func flatten(layers []cache.Tree) (files cache.Tree, err error) {
 			case isWhiteout:
 				replaced[path.Join(dir, removed)], emptied[path.Join(dir, removed)] = true, true
 			default:
-				emptied[entry.Path] = entry.Kind != cache.EmptyDir
+				emptied[entry.Path] = emptied[entry.Path] || entry.Kind != cache.EmptyDir
 				added = append(added, entry)
 			}
 			if isWhiteout && dir != "." {
