@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"path"
 	"slices"
 
 	"example.org/stackbuild/pipelines/binary"
@@ -9,6 +10,7 @@ import (
 )
 
 // overrides tells lintian of the findings that follow from how GPU stacks are packaged.
+// The file is shared under Multi-Arch: same, so no condition may depend on the arch.
 func (d *draft) overrides() []deb.Override {
 	var overrides []deb.Override
 	add := func(reason string, tags ...string) {
@@ -19,6 +21,12 @@ func (d *draft) overrides() []deb.Override {
 	if slices.ContainsFunc(d.files, func(f file) bool { return f.info.Kind == binary.CodeObject }) {
 		add("Code objects are ELF files for the GPU, which the runtime loads by their symbols. They are not the host's.",
 			"binary-from-other-architecture", "unstripped-binary-or-object", "shared-library-lacks-prerequisites")
+	}
+	if d.Role != stacks.Debug && slices.ContainsFunc(d.files, func(f file) bool { return len(f.info.Targets()) > 0 }) {
+		add("Debian's own ROCm packages list their GPU targets in this field.", "unknown-field X-Rocm-Gpu-Architecture")
+	}
+	if slices.ContainsFunc(d.files, func(f file) bool { return f.role == stacks.Dev && path.Ext(f.Path) == ".mod" }) {
+		add("A dependency on gfortran would ask for this arch's own, and so rule out building with a cross compiler.", "missing-prerequisite-for-gfortran-module")
 	}
 	if d.Role == stacks.Library && d.Alternative != "" {
 		add("It is one of several builds of a library, each of which provides the SONAME's package.", "package-name-doesnt-match-sonames")

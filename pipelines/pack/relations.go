@@ -78,7 +78,8 @@ func (j *unitJob) relate() error {
 		for _, slot := range p.uses {
 			p.depends = append(p.depends, j.relation(p, slot, offers)...)
 		}
-		if support := j.supportName(j.Output); support != "" {
+		// A nested layout's set-up is for one arch's loader, which a package with no arch cannot name.
+		if support := j.supportName(j.Output); support != "" && (j.Arch != stacks.All || !j.Output.Layout.Nested) {
 			p.uses, p.depends = append(p.uses, support), append(p.depends, support)
 		}
 		if j.isConda() {
@@ -108,6 +109,8 @@ func (j *unitJob) needsByRole(p *part, o offer, offers []offer) bool {
 		return strings.HasSuffix(p.slot, "-code") && slices.ContainsFunc(offers, func(other offer) bool { return other.slot == o.slot && other.group == p.group() })
 	case j.isConda():
 		return !p.sideBySide && o.slot == o.unit.Component.PackageName
+	case p.sideBySide && own:
+		return o.slot == p.stem // What all groups have alike.
 	case p.role == stacks.Doc, p.role == stacks.GPUData && (own || o.role != stacks.GPUData):
 		return false
 	case p.role == stacks.Dev:

@@ -90,12 +90,12 @@ func metaGroups(output *stacks.Output) []string {
 
 // metaDepends asks for each slot of a unit, for one gfx group or for any.
 func (p *Packer) metaDepends(output *stacks.Output, u Dependency, group string) []string {
-	var groups []string
-	for _, cell := range u.Unit.Cells {
-		groups = append(groups, cell.Flavour())
+	excludesGroup := func(unit *stacks.Unit) bool {
+		return !slices.ContainsFunc(unit.Cells, func(c *stacks.Cell) bool { return c.Flavour() == "" || c.Flavour() == group })
 	}
-	if group != "" && u.Unit.Cells[0].Flavour() != "" && !slices.Contains(groups, group) {
-		return nil // Its exclude_gfx covers the group.
+	// What needs an excluded component would pull in that one's code for another GPU.
+	if group != "" && (excludesGroup(u.Unit) || slices.ContainsFunc(u.Unit.Deps, excludesGroup)) {
+		return nil
 	}
 	choices, otherVariants := map[string][]string{}, map[string][]string{} // by slot
 	var depends []string

@@ -30,7 +30,7 @@ func (p *Packer) Support(ctx context.Context, output *stacks.Output, arch stacks
 			texts[path.Join(dirs.Prefix, environmentScript)] = p.shellScript(optVariables(dirs))
 			texts[path.Join(dirs.Prefix, "modulefiles", module)] = p.moduleFile(optVariables(dirs))
 			link := cache.Entry{Path: path.Join("usr/share/modules/modulefiles", module), Kind: cache.Symlink, Target: path.Join(dirs.Prefix, "modulefiles", module)}
-			d.files = append(d.files, file{Entry: link, role: stacks.Support})
+			d.files, d.multiArch = append(d.files, file{Entry: link, role: stacks.Support}), "foreign"
 		default:
 			// The folders are searched in the order of these files' names, and the stack's own copy must win.
 			texts[fmt.Sprintf("/etc/ld.so.conf.d/00-%s-%s.conf", p.Stack.Name, arch)] = dirs.Lib + "\n"

@@ -9,7 +9,7 @@ extern "C" {
 
 const char *orbit_version(void);
 
-/* The folder of the kernels that are loaded at run time. */
+/* The folder of the kernels that are loaded at run time; $ORBIT_GPU_DIR overrides it. */
 const char *orbit_gpu_dir(void);
 
 /* Moves n bodies on by dt, on the CPU: position += dt * velocity. */
