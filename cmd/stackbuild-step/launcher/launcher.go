@@ -101,7 +101,11 @@ func (l *launcher) cuid(c *command, s source) string {
 	if l.probe {
 		return "probe"
 	}
-	return digest(l.Component, l.dir, s.path, c.output)[:16]
+	output := c.output
+	if strings.HasPrefix(output, spec.Destdir) {
+		output = filepath.Base(output) // The rest is the layout's, which must not matter.
+	}
+	return digest(l.Component, l.dir, s.path, output)[:16]
 }
 
 func (l *launcher) compileAndLink(c *command) error {

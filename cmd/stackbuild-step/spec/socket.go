@@ -3,6 +3,7 @@ package spec
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"io"
 )
 
@@ -31,6 +32,8 @@ type Message struct {
 	Found   bool     `json:"found,omitempty"`
 	Size    int64    `json:"size,omitempty"`
 	Compile *Compile `json:"compile,omitempty"`
+	// Error ends a request that has failed. Closing would not do: Dagger does not pass that on.
+	Error string `json:"error,omitempty"`
 }
 
 // Compile is one translation unit for one target.
@@ -52,7 +55,9 @@ func Receive(r *bufio.Reader) (m Message, err error) {
 	if err != nil {
 		return m, err
 	}
-	err = json.Unmarshal(line, &m)
+	if err = json.Unmarshal(line, &m); err == nil && m.Error != "" {
+		err = errors.New(m.Error)
+	}
 	return m, err
 }
 
