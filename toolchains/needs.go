@@ -128,6 +128,9 @@ func (s *Set) TestRoot(cell *stacks.Cell, test stacks.Test, depends []stacks.Wor
 	if test.Compilers || test.CTest {
 		return s.buildRoot(cell, emulation, own)
 	}
+	if cell.Source.Kind == stacks.FromDebian || len(cell.Source.Patches) > 0 {
+		own.Tools = slices.Concat(own.Tools, wants(t, ifInstallable(t, "patch")...))
+	}
 	return s.chain(t, cell.Machine, withholdAll, base(t), emulation, own)
 }
 

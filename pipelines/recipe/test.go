@@ -77,7 +77,13 @@ func (t target) script(s *step.Step, test stacks.Test, installed Installation) e
 		t.Cell = relocated(t.Cell, installed.Prefix)
 	}
 	env := t.baseEnvironment()
-	s.Inputs = append(slices.Clip(installed.Packages), step.Input{Label: "source", At: spec.Source, Tree: t.Inputs.Source.Tree})
+	inputs, err := t.buildInputs()
+	if err != nil {
+		return err
+	}
+	// Of what the build had, a test gets the source with its patches.
+	sources := slices.DeleteFunc(inputs, func(in step.Input) bool { return in.At != spec.Source && in.At != spec.Patches })
+	s.Inputs, s.Spec.Setup = slices.Concat(installed.Packages, sources), t.setup()
 	f := newFiles()
 	t.addEmulator(f)
 	if test.Compilers {
