@@ -133,7 +133,8 @@ func (j *unitJob) relation(p *part, slot string, offers []offer) []string {
 	first := offers[0]
 	if j.isConda() {
 		if first.unit == j.Unit {
-			return []string{first.name + " ==" + first.version}
+			// Halves of one build must be of one revision. The gap in the pattern is the CPU level's rank.
+			return []string{fmt.Sprintf("%s ==%s *_%d*00", first.name, first.version, j.Stack.Revision)}
 		}
 		return []string{compatible(first.name, first.version)}
 	}
