@@ -9,4 +9,5 @@ import "embed"
 // Helpers is that source, with paths relative to this folder.
 //
 //go:embed stackbuild-step/*.go stackbuild-step/*/*.go
+//go:embed stackbuild-tune/*.go stackbuild-tune/*/*.go stackbuild-tune/*/*.s
 var Helpers embed.FS
