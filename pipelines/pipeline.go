@@ -67,6 +67,9 @@ func (p *Pipeline) probe(ctx context.Context) error {
 			return !slices.ContainsFunc(cells, func(c *stacks.Cell) bool { return slices.Contains(c.GFX, target) })
 		})
 		abilities, err := p.planner.Probe(ctx, p.runner, t, asked)
+		if err == nil && !abilities.HasBackend() {
+			abilities.Second, err = p.planner.ProbeSecond(ctx, p.runner, cells[0])
+		}
 		if failure, ok := errors.AsType[*step.Failure](err); ok {
 			log, _ := p.store.Bytes(failure.Log) // The failure is what matters.
 			return fmt.Errorf("the compilers of toolchain %q do not run: %w\n%s", t.Name, err, log)
@@ -100,7 +103,7 @@ func (p *Pipeline) checkRoute(problems *stacks.Problems, cell *stacks.Cell, abil
 		if t.SPIRVRoute != stacks.Backend {
 			at = cell.Component.Range
 		}
-		problems.Add(at, "No SPIR-V back end", `clang %s of toolchain %q was built without it; its targets are: %s. Choose an llvm that has it, or set spirv_route to "prefer-backend" or "translator".`,
+		problems.Add(at, "No SPIR-V back end", `clang %s of toolchain %q was built without it; its targets are: %s. Add a clang that has it to the toolchain's tools, such as trixie's "clang-22", or set spirv_route to "prefer-backend" or "translator".`,
 			abilities.Clang, t.Name, strings.Join(abilities.Backends, ", "))
 	case stacks.PreferBackend:
 		notice := fmt.Sprintf("clang %s of toolchain %q has no SPIR-V back end, so the translator is used instead", abilities.Clang, t.Name)

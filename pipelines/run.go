@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -158,16 +159,26 @@ func (r *run) addUnit(u *stacks.Unit) *packaging {
 	if p := r.packagings[u.Name()]; p != nil {
 		return p
 	}
+	candidates := r.Matrix.Candidates(u)
+	cells := slices.Clone(u.Cells)
+	for _, candidate := range candidates {
+		cells = append(cells, candidate.Cell)
+	}
+	peer := r.peerOf(u)
 	var needs []*node
-	for _, cell := range u.Cells {
-		needs = append(needs, r.addBuild(cell).node)
+	for _, cell := range append(slices.Clip(cells), peer) {
+		if b := r.addBuild(cell); !slices.Contains(needs, b.node) {
+			needs = append(needs, b.node)
+		}
 	}
 	deps := r.addUnits(u.Deps)
 	p := r.addPackaging(u.Name(), append(needs, nodesOf(deps)...), func(ctx context.Context) (pack.Packed, error) {
-		var builds []pack.Built
-		for _, cell := range u.Cells {
-			b := r.builds[cell]
-			builds = append(builds, pack.Built{Cell: cell, Files: b.result.Files, Debug: b.result.Debug, Source: b.inputs.Source, SPIRV: spirvOf(cell, b.inputs.Abilities)})
+		if err := errors.Join(r.auditLevels(cells), r.auditParity(peer, u.Cells[0])); err != nil {
+			return pack.Packed{}, err
+		}
+		builds, err := r.shipped(ctx, u, candidates)
+		if err != nil {
+			return pack.Packed{}, err
 		}
 		return r.packer.Unit(ctx, u, builds, dependencies(deps))
 	})
@@ -206,6 +217,8 @@ func spirvOf(cell *stacks.Cell, abilities recipe.Abilities) *manifest.SPIRV {
 	made := &manifest.SPIRV{Route: abilities.Route(cell.SPIRVRoute), Clang: abilities.Clang}
 	if made.Route == stacks.Translator {
 		made.Translator = abilities.Translator
+	} else if abilities.Second != nil {
+		made.Clang = abilities.Second.Version
 	}
 	return made
 }

@@ -26,6 +26,7 @@ type Component struct {
 	Replaces []Word // Debian packages
 	Packages map[Role]PackageRule
 	Waivers  []Waiver
+	Tuning   *Tuning // nil without a tune block
 	Range    hcl.Range
 
 	// getsGFX is set where builds are given the gfx list, and so differ with it.
@@ -78,15 +79,19 @@ type Audit string
 const (
 	AuditArch       Audit = "arch"
 	AuditBuildPath  Audit = "build-path"
+	AuditCPULevel   Audit = "cpu-level"
 	AuditDeviceCode Audit = "device-code"
 	AuditNeeded     Audit = "needed"
+	AuditParity     Audit = "parity"
 	AuditRunPath    Audit = "run-path"
 )
 
 // Waiver lets some files fail an audit.
 type Waiver struct {
-	Audit  Audit    `json:"audit"`
-	Files  []string `json:"files"`
+	Audit Audit    `json:"audit"`
+	Files []string `json:"files"`
+	// Names are globs for the public names in which variants may differ.
+	Names  []string `json:"names,omitempty"`
 	Reason string   `json:"reason"`
 }
 

@@ -1,6 +1,7 @@
 package stacks
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -50,7 +51,7 @@ func lowestLevel(features []string) (Level, error) {
 	}
 	for _, ladder := range [][]Level{append([]Level{"x86-64"}, x86Levels...), append([]Level{"armv8-a"}, armLevels...)} {
 		for _, level := range ladder {
-			lacks := func(other Level) bool { return !slices.Contains(ladder, other) || !level.includes(other) }
+			lacks := func(other Level) bool { return !slices.Contains(ladder, other) || !level.Includes(other) }
 			if !slices.ContainsFunc(needed, lacks) {
 				return level, nil
 			}
@@ -59,8 +60,45 @@ func lowestLevel(features []string) (Level, error) {
 	return "", errors.New("no one level has all of these features; call cpu_feature once for each arch")
 }
 
-// includes reports whether a CPU of this level runs code for another of the same arch.
-func (l Level) includes(other Level) bool {
+// ParseCPU returns the arch and level of a CPU that is given by its level, its
+// arch, or a list of its features. The arch is empty for "baseline".
+func ParseCPU(text string) (Arch, Level, error) {
+	if arch, err := ParseArch(text); err == nil {
+		return arch, Baseline, nil
+	}
+	level, err := levelNames.parse(text)
+	if err != nil {
+		features := splitList(strings.ToLower(text))
+		if level = highestLevel(features); level == "" {
+			return "", Baseline, err
+		}
+	}
+	arch := map[string]Arch{"x86-64": AMD64, "x86-64-v1": AMD64, "armv8-a": ARM64}[cmp.Or(string(level), text)]
+	if level == Baseline || arch != "" {
+		return arch, Baseline, nil
+	}
+	return level.Arch(), level, nil
+}
+
+// hallmarks are the features by which users know a level. A CPU with one has the rest of its level.
+var hallmarks = map[Level]string{
+	"x86-64": "sse2", "x86-64-v2": "sse4.2", "x86-64-v3": "avx2", "x86-64-v4": "avx512vl",
+	"armv8-a": "asimd", "armv8.1-a": "atomics", "armv8.2-a": "dcpop", "armv8.3-a": "fcma", "armv8.4-a": "flagm", "armv9-a": "sve2",
+}
+
+// highestLevel errs low, unlike lowestLevel: a CPU with AVX alone is no x86-64-v3.
+func highestLevel(features []string) (highest Level) {
+	for _, level := range slices.Concat([]Level{"x86-64", "armv8-a"}, levelNames.values) {
+		mark := hallmarks[level]
+		if slices.Contains(features, mark) || slices.Contains(features, strings.ReplaceAll(mark, ".", "_")) {
+			highest = level
+		}
+	}
+	return highest
+}
+
+// Includes reports whether a CPU of this level runs code for another of the same arch.
+func (l Level) Includes(other Level) bool {
 	if l == "armv9-a" && other == "armv8.6-a" {
 		return false // Armv9.0 branches off at 8.5.
 	}

@@ -13,7 +13,7 @@ import (
 var (
 	deviceCodeNames = vocabulary[string]{what: "kind of device code", values: []string{"gfx", "spirv"}, aliases: map[string]string{"spir-v": "spirv"}}
 	roleNames       = vocabulary[Role]{what: "role", values: Roles, aliases: map[string]Role{"programs": Program, "docs": Doc, "lib": Library}}
-	auditNames      = vocabulary[Audit]{what: "audit", values: []Audit{AuditArch, AuditBuildPath, AuditDeviceCode, AuditNeeded, AuditRunPath}}
+	auditNames      = vocabulary[Audit]{what: "audit", values: []Audit{AuditArch, AuditBuildPath, AuditCPULevel, AuditDeviceCode, AuditNeeded, AuditParity, AuditRunPath}}
 
 	gfxVariables = regexp.MustCompile(`\b(HIPFLAGS|GPU_TARGETS)\b`)
 )
@@ -99,12 +99,21 @@ func (s *Stack) readComponent(b *block) *Component {
 		b.problems.Add(b.attribute("varies").Range(), "CPU levels without an arch", `Remove "cpu" from varies, or remove arch = "all".`)
 	}
 	s.readDeviceCode(b, c)
+	if tune := b.only("tune"); tune != nil {
+		c.Tuning = tune.readTuning(c)
+		b.scope = b.with("tune", c.Tuning.Default.value)
+	}
 
 	// With the target unknown, this finds the faults that all targets share.
 	b.scope = b.with("target", s.targetValue(c, nil))
 	recipe := b.readRecipe(c)
 	if !b.usedTarget {
 		c.recipe = recipe
+	}
+	if c.Tuning != nil {
+		for _, setting := range c.Tuning.Settings {
+			b.within(b.with("tune", setting.value)).readRecipe(c) // For its faults.
+		}
 	}
 	b.finish()
 	return c
@@ -179,9 +188,13 @@ func (b *block) readPackageRules() map[Role]PackageRule {
 func (b *block) readWaivers() []Waiver {
 	var waivers []Waiver
 	for _, b := range b.children("waive", true) {
-		b.require("files", `["lib/firmware/*"]`)
 		b.require("reason", `"why these files are right as they are"`)
 		waiver := Waiver{Files: Texts(b.globs("files")), Reason: b.line("reason", "")}
+		if Audit(b.label.Text) == AuditParity && b.has("names") {
+			waiver.Names = Texts(b.globs("names"))
+		} else {
+			b.require("files", `["lib/firmware/*"]`)
+		}
 		for _, waiver.Audit = range parsed(b, "audit", auditNames.parse, b.label) {
 			waivers = append(waivers, waiver)
 		}

@@ -63,6 +63,9 @@ func (b *block) readRecipe(c *Component) *Recipe {
 
 	for _, settings := range b.named("test") {
 		test := settings.readTest(r.System)
+		if slices.Contains(c.Varies, "cpu") { // Even the baseline's tests run on an emulated CPU.
+			test.Tools = append(test.Tools, Word{"qemu-user", settings.at})
+		}
 		if settings.flag("when", true) {
 			r.Tests = append(r.Tests, test)
 		}

@@ -20,11 +20,23 @@ func readArchive(file *io.SectionReader, depth int) (Info, error) {
 		return Info{}, fmt.Errorf("archives are nested more than %d deep", maxArchiveDepth)
 	}
 	info := Info{Kind: Archive}
+	err := eachMember(file, func(name string, content *io.SectionReader) error {
+		member, err := read(content, depth+1)
+		info.Members = append(info.Members, Member{Name: name, Info: member})
+		return err
+	})
+	if err != nil {
+		return Info{}, err
+	}
+	return info, nil
+}
+
+func eachMember(file *io.SectionReader, visit func(name string, content *io.SectionReader) error) error {
 	longNames := io.NewSectionReader(file, 0, 0)
 	for offset := int64(len(archiveMagic)); offset < file.Size(); {
 		name, content, err := memberAt(file, offset)
 		if err != nil {
-			return Info{}, fmt.Errorf("archive member at offset %d: %w", offset, err)
+			return fmt.Errorf("archive member at offset %d: %w", offset, err)
 		}
 		offset += memberHeaderSize + content.Size() + content.Size()%2
 		if name == "//" {
@@ -36,18 +48,16 @@ func readArchive(file *io.SectionReader, depth int) (Info, error) {
 		}
 		fullName, content, err := resolveName(name, content, longNames)
 		if err != nil {
-			return Info{}, fmt.Errorf("name of archive member %q: %w", name, err)
+			return fmt.Errorf("name of archive member %q: %w", name, err)
 		}
 		if strings.HasPrefix(fullName, "__.SYMDEF") {
 			continue // BSD's symbol index.
 		}
-		member, err := read(content, depth+1)
-		if err != nil {
-			return Info{}, fmt.Errorf("member %q: %w", fullName, err)
+		if err := visit(fullName, content); err != nil {
+			return fmt.Errorf("member %q: %w", fullName, err)
 		}
-		info.Members = append(info.Members, Member{Name: fullName, Info: member})
 	}
-	return info, nil
+	return nil
 }
 
 func memberAt(file *io.SectionReader, offset int64) (name string, content *io.SectionReader, err error) {

@@ -52,10 +52,18 @@ type target struct {
 	emulator  []string
 }
 
+// target aims at the CPU that a test of this level runs on.
 func (p *Planner) target(cell *stacks.Cell, in Inputs, level stacks.Level) (t target, runs bool, err error) {
 	t = target{Cell: cell, Inputs: in, planner: p}
 	t.emulator, runs = p.Toolchains.Emulator(cell.Machine, level)
+	// On the real CPU the loader would take a higher level's library. A GPU is out of qemu's reach.
+	if slices.Contains(cell.Component.Varies, "cpu") && !slices.ContainsFunc(cell.Tests, func(test stacks.Test) bool { return test.GPU != "" && level == stacks.Baseline }) {
+		t.emulator, runs = toolchains.ExactEmulator(cell.Machine, level)
+	}
 	t.compilers, err = p.Toolchains.Compilers(cell.Component.Toolchain, cell.Machine)
+	if second := in.Abilities.SecondFor(cell.SPIRVRoute); second != nil {
+		t.compilers.LLVM = second.Dir
+	}
 	return t, runs, err
 }
 
@@ -67,6 +75,7 @@ func (p *Planner) Build(cell *stacks.Cell, in Inputs) (step.Step, error) {
 	if err != nil {
 		return step.Step{}, err
 	}
+	t.emulator, _ = p.Toolchains.Emulator(cell.Machine, stacks.Baseline) // A native build needs none.
 	root, err := p.Toolchains.BuildRoot(cell)
 	if err != nil {
 		return step.Step{}, err
@@ -160,6 +169,9 @@ var partOfCompiler = regexp.MustCompile(`^usr/(lib(exec)?/(gcc|llvm-)|bin/.*(gcc
 
 func (t target) launcher(root *toolchains.Root) *spec.Launcher {
 	compilers := cache.NewKey("compilers").Add("root", t.compilers.ID.String())
+	if t.Abilities.SecondFor(t.SPIRVRoute) != nil { // It lies above the compilers' layers.
+		compilers.Add("tools", root.ID().String())
+	}
 	headers := cache.NewKey("headers").Add("root", root.ID().String())
 	for _, dep := range slices.Concat(t.Tools, t.Deps) {
 		files := t.Installed[dep].Files

@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"example.org/stackbuild/pipelines/step"
 	"example.org/stackbuild/stacks"
 	"example.org/stackbuild/stacks/gfx"
+	"example.org/stackbuild/toolchains"
 )
 
 // Abilities are what a toolchain's LLVM turned out to do. They come from trying,
@@ -23,12 +25,22 @@ type Abilities struct {
 	// Processors are the GPUs that it knows; Refused says why it cannot build for a requested one.
 	Processors []string
 	Refused    map[gfx.Target]string
+	// Second is a further clang, which writes the SPIR-V that the first cannot.
+	Second *SecondClang
 	// needsV6 is set if a requested target only exists in code object version 6.
 	needsV6 bool
 }
 
-// HasBackend reports whether LLVM can write SPIR-V by itself.
-func (a Abilities) HasBackend() bool { return slices.Contains(a.Backends, "spirv64") }
+// SecondClang is one from a toolchain's tools. Debian builds no translator for the
+// newest LLVM and no back end into the older ones, so both routes take two.
+type SecondClang struct{ Version, Dir string }
+
+const spirvBackend = "spirv64"
+
+// HasBackend reports whether an LLVM can write SPIR-V by itself.
+func (a Abilities) HasBackend() bool {
+	return a.Second != nil || slices.Contains(a.Backends, spirvBackend)
+}
 
 // Route returns the route that a build takes when it asks for one.
 func (a Abilities) Route(asked stacks.Route) stacks.Route {
@@ -75,19 +87,8 @@ func (p *Planner) Probe(ctx context.Context, runner *step.Runner, t *stacks.Tool
 	answers := make([]map[string]string, len(targets)+1)
 	group, ctx := errgroup.WithContext(ctx)
 	ask := func(i int, script string, args ...string) {
-		group.Go(func() error {
-			result, err := runner.Run(ctx, step.Step{Layers: root.Layers, Spec: spec.Spec{
-				Env:      environment{"PATH": systemPath, "HOME": "/root", "DESTDIR": spec.Destdir}.list(),
-				Commands: []spec.Command{{Dir: "/", Argv: append([]string{"sh", "-ec", script, "probe"}, args...)}},
-			}})
-			answers[i] = map[string]string{}
-			for _, file := range result.Files {
-				text, err := p.Store.Bytes(file.Blob)
-				if err != nil {
-					return err
-				}
-				answers[i][file.Path] = string(text)
-			}
+		group.Go(func() (err error) {
+			answers[i], err = p.ask(ctx, runner, root, script, args...)
 			return err
 		})
 	}
@@ -111,4 +112,53 @@ func (p *Planner) Probe(ctx context.Context, runner *step.Runner, t *stacks.Tool
 		a.needsV6 = a.needsV6 || answers[i]["v6"] != ""
 	}
 	return a, nil
+}
+
+// ask returns the files that a script writes.
+func (p *Planner) ask(ctx context.Context, runner *step.Runner, root *toolchains.Root, script string, args ...string) (map[string]string, error) {
+	result, err := runner.Run(ctx, step.Step{Layers: root.Layers, Spec: spec.Spec{
+		Env:      environment{"PATH": systemPath, "HOME": "/root", "DESTDIR": spec.Destdir}.list(),
+		Commands: []spec.Command{{Dir: "/", Argv: append([]string{"sh", "-ec", script, "probe"}, args...)}},
+	}})
+	answers := map[string]string{}
+	for _, file := range result.Files {
+		text, err := p.Store.Bytes(file.Blob)
+		if err != nil {
+			return nil, err
+		}
+		answers[file.Path] = string(text)
+	}
+	return answers, err
+}
+
+var clangPackage = regexp.MustCompile(`^clang-(\d+)\b`)
+
+// ProbeSecond returns the first clang in the tools of a cell's toolchain that has the
+// SPIR-V back end, or nil. HIP's tools must all be of one LLVM, so it has none.
+func (p *Planner) ProbeSecond(ctx context.Context, runner *step.Runner, cell *stacks.Cell) (*SecondClang, error) {
+	t := cell.Component.Toolchain
+	for _, tool := range t.Needs[cell.Machine].Tools {
+		match := clangPackage.FindStringSubmatch(tool.Text)
+		if match == nil || t.Has(stacks.HIP) || !t.Has(stacks.SPIRV) {
+			continue
+		}
+		root, err := p.Toolchains.BuildRoot(cell)
+		if err != nil {
+			return nil, err
+		}
+		dir := "/usr/lib/llvm-" + match[1] + "/bin"
+		llvm, err := p.ask(ctx, runner, root, describeLLVM, dir+"/clang", "")
+		if err != nil || slices.Contains(strings.Fields(llvm["backends"]), spirvBackend) {
+			return &SecondClang{strings.TrimSpace(llvm["clang"]), dir}, err
+		}
+	}
+	return nil, nil
+}
+
+// SecondFor returns the second clang if a build that asks for a route uses it.
+func (a Abilities) SecondFor(asked stacks.Route) *SecondClang {
+	if a.Route(asked) == stacks.Backend {
+		return a.Second
+	}
+	return nil
 }
