@@ -178,14 +178,14 @@ func useGit(t testing.TB) {
 	}
 }
 
-func runIn(t testing.TB, dir, program string, args ...string) string {
+func runGit(t testing.TB, dir string, args ...string) string {
 	t.Helper()
-	cmd := exec.Command(program, args...)
+	cmd := exec.Command("git", args...)
 	var complaints strings.Builder
 	cmd.Dir, cmd.Stderr = dir, &complaints
 	out, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("%s %q: %v\n%s", program, args, err, &complaints)
+		t.Fatalf("git %q: %v\n%s", args, err, &complaints)
 	}
 	return strings.TrimSuffix(string(out), "\n")
 }

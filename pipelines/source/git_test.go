@@ -18,13 +18,13 @@ import (
 // commit adds files and submodules (path to commit) to a repository, which need not exist.
 func commit(t *testing.T, repo string, content files, submodules map[string]string) string {
 	content.writeTo(t, repo)
-	runIn(t, repo, "git", "init", "--quiet")
-	runIn(t, repo, "git", "add", "--all")
+	runGit(t, repo, "init", "--quiet")
+	runGit(t, repo, "add", "--all")
 	for path, id := range submodules {
-		runIn(t, repo, "git", "update-index", "--add", "--cacheinfo", "160000", id, path)
+		runGit(t, repo, "update-index", "--add", "--cacheinfo", "160000", id, path)
 	}
-	runIn(t, repo, "git", "commit", "--quiet", "--message=Change")
-	return runIn(t, repo, "git", "rev-parse", "HEAD")
+	runGit(t, repo, "commit", "--quiet", "--message=Change")
+	return runGit(t, repo, "rev-parse", "HEAD")
 }
 
 // serveGit offers the repositories below root to the user "me" with the password "secret".
@@ -50,7 +50,7 @@ func gitSource(url string) stacks.Source {
 
 func configureGit(t *testing.T, settings map[string]string) {
 	for name, value := range settings {
-		runIn(t, "", "git", "config", "--global", name, value)
+		runGit(t, "", "config", "--global", name, value)
 	}
 }
 
@@ -58,10 +58,10 @@ func TestResolveRef(t *testing.T) {
 	useGit(t)
 	repo := t.TempDir()
 	first := commit(t, repo, files{"a": "1"}, nil)
-	runIn(t, repo, "git", "tag", "--annotate", "--message=Release", "v1.0.0")
-	runIn(t, repo, "git", "tag", "both")
+	runGit(t, repo, "tag", "--annotate", "--message=Release", "v1.0.0")
+	runGit(t, repo, "tag", "both")
 	second := commit(t, repo, files{"a": "2"}, nil)
-	runIn(t, repo, "git", "branch", "both")
+	runGit(t, repo, "branch", "both")
 	for ref, want := range map[string]string{"v1.0.0": first, "main": second, "HEAD": second, "both": first, "refs/heads/both": second, strings.ToUpper(first): first} {
 		if got, err := ResolveRef(t.Context(), repo, ref); got != want {
 			t.Errorf("%s is %s (%v), want %s", ref, got, err, want)

@@ -54,7 +54,7 @@ func TestIgnoringAgreesWithGit(t *testing.T) {
 		check(t, flag.Set("rapid.seed", "4"))
 	}
 	repo := realPath(t.TempDir())
-	runIn(t, repo, "git", "init", "--quiet", "--template=")
+	runGit(t, repo, "init", "--quiet", "--template=")
 	source := filepath.Join(repo, "a")
 
 	folders := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c.d", "[a]"}), 0, 3)
@@ -83,7 +83,7 @@ func TestIgnoringAgreesWithGit(t *testing.T) {
 		check(t, os.RemoveAll(source))
 		content.writeTo(t, repo)
 
-		want := strings.FieldsFunc(runIn(t, source, "git", "ls-files", "-z", "-o", "--exclude-standard"), func(c rune) bool { return c == 0 })
+		want := strings.FieldsFunc(runGit(t, source, "ls-files", "-z", "-o", "--exclude-standard"), func(c rune) bool { return c == 0 })
 		slices.Sort(want)
 		scanned, err := scan(t.Context(), source, places{stackDir: repo})
 		check(t, err)
