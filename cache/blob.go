@@ -35,8 +35,14 @@ func (b Blob) Mode() fs.FileMode {
 	return 0o644
 }
 
-// Path returns where the blob is kept. Callers must not write to it.
+// Path returns where the blob is kept, after fetching it if the shared cache has
+// only promised it so far. Callers must not write to it.
 func (s *Store) Path(b Blob) string {
+	s.redeem(b)
+	return s.place(b)
+}
+
+func (s *Store) place(b Blob) string {
 	if b.Executable {
 		return s.entryPath("blobs", b.Digest) + "x" // Hard links share one mode.
 	}
@@ -44,11 +50,20 @@ func (s *Store) Path(b Blob) string {
 }
 
 // Has reports whether the blob is present and untouched.
-func (s *Store) Has(b Blob) bool { return untouched(s.Path(b), b) }
+func (s *Store) Has(b Blob) bool { return untouched(s.place(b), b) }
 
 // Find returns the plain blob with this digest, for callers that do not know its size.
 func (s *Store) Find(digest Digest) (Blob, bool) {
-	info, err := os.Lstat(s.Path(Blob{Digest: digest}))
+	b, ok := s.find(digest)
+	if ok {
+		// No record names a download, so its change time says when it was last used.
+		_ = os.Chmod(s.place(b), b.Mode()) // At worst it is pruned early.
+	}
+	return b, ok
+}
+
+func (s *Store) find(digest Digest) (Blob, bool) {
+	info, err := os.Lstat(s.place(Blob{Digest: digest}))
 	if err != nil {
 		return Blob{}, false
 	}
@@ -128,7 +143,8 @@ func (s *Store) adopt(path string, b Blob) error {
 	if err := stamp(path, b.Mode()); err != nil {
 		return err
 	}
-	return publish(path, s.Path(b))
+	s.grew(b.Size)
+	return publish(path, s.place(b))
 }
 
 func stamp(path string, mode fs.FileMode) error {

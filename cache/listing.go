@@ -77,7 +77,7 @@ func (s *Store) SaveTree(t Tree) (Digest, error) {
 
 // Listing returns a saved tree without checking that its files are still there.
 func (s *Store) Listing(digest Digest) (Tree, bool) {
-	b, ok := s.Find(digest)
+	b, ok := s.find(digest)
 	if !ok {
 		return nil, false
 	}
@@ -89,10 +89,11 @@ func (s *Store) Listing(digest Digest) (Tree, bool) {
 	return tree, err == nil
 }
 
-// Tree returns a saved tree if all of its files are present and untouched.
+// Tree returns a saved tree if all of its files are present and untouched, or the
+// shared cache has promised them.
 func (s *Store) Tree(digest Digest) (Tree, bool) {
 	tree, ok := s.Listing(digest)
-	return tree, ok && s.HasAll(tree)
+	return tree, ok && (s.HasAll(tree) || s.promised(digest, tree))
 }
 
 // HasAll reports whether every file of a tree is present and untouched.

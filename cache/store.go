@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -20,18 +22,29 @@ type Store struct {
 	scratch     func() (string, error)
 	scratchLock *flock.Flock
 
+	// inUse is held shared by every open store, and exclusively by one that prunes.
+	inUse  *flock.Flock
+	opened time.Time
+	// written counts the bytes that were added, and untallied those that the tally lacks.
+	written, untallied atomic.Int64
+
 	checkouts Once[Digest, string]
+	sharing   *sharing // nil without a shared cache
 }
 
-// Open creates the folder if need be. Close the store to free its scratch space.
+// Open creates the folder if need be. Nothing is pruned from it until the store is closed.
 func Open(dir string) (*Store, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
 	// The version keeps entries of another format out of sight.
-	s := &Store{dir: filepath.Join(dir, "v1")}
-	if err := os.MkdirAll(s.path("scratch"), 0o700); err != nil {
+	s := &Store{dir: filepath.Join(dir, "v1"), opened: time.Now()}
+	s.inUse = lockDir(s.dir)
+	if err = os.MkdirAll(s.path("scratch"), 0o700); err == nil {
+		err = s.inUse.RLock()
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cache folder: %w; choose another with --cache-dir", err)
 	}
 	s.scratch = sync.OnceValues(s.claimScratch)
@@ -51,12 +64,14 @@ func (s *Store) TempDir() (string, error) {
 	return os.MkdirTemp(scratch, "")
 }
 
-// Close removes this process's scratch space.
+// Close finishes the uploads, and removes this process's scratch space.
 func (s *Store) Close() error {
+	s.Flush()
+	err := errors.Join(s.tally(), s.inUse.Close())
 	if s.scratchLock == nil {
-		return nil
+		return err
 	}
-	return errors.Join(RemoveAll(s.scratchLock.Path()), s.scratchLock.Close())
+	return errors.Join(err, RemoveAll(s.scratchLock.Path()), s.scratchLock.Close())
 }
 
 func (s *Store) path(elements ...string) string {

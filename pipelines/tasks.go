@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"example.org/stackbuild/cache"
 	"example.org/stackbuild/pipelines/recipe"
 	"example.org/stackbuild/pipelines/report"
 	"example.org/stackbuild/pipelines/step"
@@ -114,7 +115,8 @@ func (g *graph) runNode(ctx context.Context, n *node) {
 		n.SetLog(failure.Log)
 	case cannotRun:
 		n.Status = report.NotRun
-	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
+	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))),
+		errors.Is(context.Cause(ctx), cache.ErrBrokenPromise):
 		n.Status, err = report.Skipped, errors.New("the run has stopped")
 	default:
 		n.Status = report.Failed

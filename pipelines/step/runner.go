@@ -41,7 +41,7 @@ type Runner struct {
 
 // saved is a Result in the cache.
 type saved struct {
-	Files, Debug, Build cache.Digest
+	Files, Debug, Build cache.TreeDigest
 	Log                 cache.Blob
 	Took                time.Duration
 	PeakMemory          int64
@@ -66,9 +66,9 @@ func (r *Runner) recall(key *cache.Key) (Result, bool) {
 	}
 	record, ok := cache.Recall[saved](r.Store, key)
 	result := Result{Log: record.Log, Took: record.Took, PeakMemory: record.PeakMemory, Cached: true}
-	for tree, digest := range map[*cache.Tree]cache.Digest{&result.Files: record.Files, &result.Debug: record.Debug, &result.Build: record.Build} {
-		if ok && digest != emptyTree {
-			*tree, ok = r.Store.Tree(digest)
+	for tree, digest := range map[*cache.Tree]cache.TreeDigest{&result.Files: record.Files, &result.Debug: record.Debug, &result.Build: record.Build} {
+		if ok && digest.Digest != emptyTree {
+			*tree, ok = r.Store.Tree(digest.Digest)
 		}
 	}
 	return result, ok && r.Store.Has(record.Log)
@@ -92,8 +92,8 @@ func (r *Runner) Run(ctx context.Context, s Step) (Result, error) {
 			return result, err
 		}
 		record := saved{Log: result.Log, Took: took, PeakMemory: result.PeakMemory}
-		for digest, tree := range map[*cache.Digest]cache.Tree{&record.Files: result.Files, &record.Debug: result.Debug, &record.Build: result.Build} {
-			if *digest, err = r.Store.SaveTree(tree); err != nil {
+		for digest, tree := range map[*cache.TreeDigest]cache.Tree{&record.Files: result.Files, &record.Debug: result.Debug, &record.Build: result.Build} {
+			if digest.Digest, err = r.Store.SaveTree(tree); err != nil {
 				return Result{}, err
 			}
 		}
@@ -162,15 +162,21 @@ func (r *Runner) execute(ctx context.Context, s Step, job Job) (cache.Tree, time
 	}
 	var start time.Time
 	var limit *time.Timer
-	job.Admit = func() (context.Context, error) {
-		if server.lease.Load() != nil { // A second engine takes over.
-			return ctx, nil
+	job.Queue = func() error {
+		if limit != nil { // A second engine takes over, and gets the whole time.
+			limit.Stop()
+		}
+		if server.lease.Load() != nil {
+			return nil
 		}
 		lease, err := r.Pool.Start(ctx, s.Need)
-		if err != nil {
+		server.lease.Store(lease)
+		return err
+	}
+	job.Admit = func() (context.Context, error) {
+		if err := job.Queue(); err != nil {
 			return nil, err
 		}
-		server.lease.Store(lease)
 		if start = time.Now(); s.Timeout > 0 {
 			limit = time.AfterFunc(s.Timeout, func() {
 				cancel(fmt.Errorf("it ran for longer than %s; if it needs that, raise its timeout", s.Timeout))

@@ -71,6 +71,8 @@ type Job struct {
 	// Admit waits for the job's turn. An engine calls it once its inputs are in
 	// place, and runs the job under the context that it returns.
 	Admit func() (context.Context, error)
+	// Queue waits for the job's turn ahead of Admit, without starting its clock.
+	Queue func() error
 }
 
 // Engine runs jobs.
