@@ -8,7 +8,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"example.org/stackbuild/cache"
 	"example.org/stackbuild/pipelines/step"
@@ -32,7 +36,7 @@ func (e *LostError) Error() string {
 
 // Engine implements step.Engine. It connects only when a job needs it to.
 type Engine struct {
-	warn func(message string)
+	say func(message string)
 
 	mu       sync.Mutex
 	sessions []*session
@@ -40,11 +44,11 @@ type Engine struct {
 
 // New returns an engine for some runner hosts, or with none for the one that the
 // SDK finds or starts. They must run on machines of the given arch.
-func New(ctx context.Context, store *cache.Store, machine stacks.Arch, hosts []string, warn func(message string)) *Engine {
+func New(ctx context.Context, store *cache.Store, machine stacks.Arch, hosts []string, say func(message string)) *Engine {
 	if len(hosts) == 0 {
 		hosts = []string{""}
 	}
-	e := &Engine{warn: warn}
+	e := &Engine{say: say}
 	for _, host := range hosts {
 		e.sessions = append(e.sessions, newSession(ctx, store, machine, host))
 	}
@@ -56,7 +60,7 @@ func (e *Engine) Run(ctx context.Context, job step.Job) (cache.Tree, error) {
 	for {
 		// Among several, the choice waits for the job's turn, when the load is known.
 		if len(e.sessions) > 1 {
-			if _, err := job.Admit(); err != nil {
+			if err := job.Queue(); err != nil {
 				return nil, err
 			}
 		}
@@ -64,7 +68,7 @@ func (e *Engine) Run(ctx context.Context, job step.Job) (cache.Tree, error) {
 		if err != nil {
 			return nil, err
 		}
-		out, err := s.run(ctx, job)
+		out, err := s.run(job)
 		var lost error
 		if err != nil && ctx.Err() == nil {
 			lost = s.check()
@@ -91,7 +95,7 @@ func (e *Engine) choose(job step.Job) (*session, error) {
 		return nil, errors.Join(losses...)
 	}
 	best := slices.MinFunc(alive, func(a, b *session) int {
-		return cmp.Or(cmp.Compare(a.running, b.running), cmp.Compare(b.holds(job), a.holds(job)))
+		return cmp.Or(cmp.Compare(a.running, b.running), slices.Compare(b.holds(job), a.holds(job)))
 	})
 	best.running++
 	return best, nil
@@ -104,15 +108,19 @@ func (e *Engine) release(s *session, lost error) {
 	if lost != nil && s.lost == nil {
 		s.lost = &LostError{s.host, lost}
 		if len(e.sessions) > 1 {
-			e.warn(s.lost.Error() + "; going on without it")
+			e.say("warning: " + s.lost.Error() + "; going on without it")
 		}
 	}
 }
 
-// Close ends the sessions.
+// Close ends the sessions, and says what each engine has done.
 func (e *Engine) Close() error {
 	var errs []error
 	for _, s := range e.sessions {
+		if steps, sent := s.steps.Load(), s.sent.Load(); sent > 0 || steps > 0 {
+			name := strings.TrimSpace("Dagger engine " + s.host)
+			e.say(fmt.Sprintf("%s: %s, %s sent", name, english.Plural(int(steps), "step", ""), humanize.Bytes(uint64(sent))))
+		}
 		errs = append(errs, s.close())
 	}
 	return errors.Join(errs...)

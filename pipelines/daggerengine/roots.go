@@ -26,7 +26,7 @@ func (s *session) root(client *dagger.Client, job step.Job) (*dagger.Container, 
 	container := client.Container().WithRootfs(client.Directory())
 	if job.Helper == nil {
 		for _, layer := range job.Layers {
-			dir, err := s.tree(s.alive, client, layer)
+			dir, err := s.tree(client, layer)
 			if err != nil {
 				return nil, err
 			}
@@ -50,7 +50,7 @@ func (s *session) root(client *dagger.Client, job step.Job) (*dagger.Container, 
 		if err != nil {
 			return nil, err
 		}
-		s.held.Store(layer.ID, true)
+		s.held.Store(layer.ID, int64(0))
 	}
 	return container, nil
 }
@@ -70,6 +70,7 @@ func (s *session) addLayer(client *dagger.Client, below *dagger.Container, layer
 	if err != nil {
 		return nil, err
 	}
+	s.sent.Add(sizeOf(tree))
 	sendFailure := make(chan error, 1)
 	listener, err := step.Listen(func(request step.Request) error {
 		err := s.send(request.Conn, tree)

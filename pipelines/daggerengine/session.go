@@ -33,7 +33,9 @@ type session struct {
 	helpers cache.Once[cache.Digest, *dagger.File]
 	roots   cache.Once[cache.Digest, *dagger.Container]
 	trees   cache.Once[cache.Digest, *dagger.Directory]
-	held    sync.Map // the IDs of layers and trees that are in the engine
+	held    sync.Map // the sizes of the trees that are in the engine, by ID; 0 for a layer
+	// steps counts the jobs that it has finished, and sent the bytes of the trees that it was given.
+	steps, sent atomic.Int64
 	// adjust lets a test add to every job's container.
 	adjust func(*dagger.Client, *dagger.Container) *dagger.Container
 
@@ -115,30 +117,41 @@ func (s *session) close() error {
 	return nil
 }
 
-// holds counts the layers and inputs of a job that are in the engine.
-func (s *session) holds(job step.Job) (count int) {
-	refs := job.Layers[:len(job.Layers):len(job.Layers)]
+// holds returns the bytes of a job's inputs that are in the engine, and how many
+// of its layers. Inputs matter more: a layer is sent only once for all runs.
+func (s *session) holds(job step.Job) []int64 {
+	var bytes, layers int64
 	for _, input := range job.Inputs {
-		refs = append(refs, input.Tree)
-	}
-	for _, ref := range refs {
-		if _, held := s.held.Load(ref.ID); held {
-			count++
+		if size, held := s.held.Load(input.Tree.ID); held {
+			bytes += size.(int64)
 		}
 	}
-	return count
+	for _, layer := range job.Layers {
+		if _, held := s.held.Load(layer.ID); held {
+			layers++
+		}
+	}
+	return []int64{bytes, layers}
 }
 
-func (s *session) run(ctx context.Context, job step.Job) (cache.Tree, error) {
+func sizeOf(tree cache.Tree) (bytes int64) {
+	for _, entry := range tree {
+		bytes += entry.Size
+	}
+	return bytes
+}
+
+func (s *session) run(job step.Job) (cache.Tree, error) {
 	client, err := s.connect()
 	if err != nil {
 		return nil, err
 	}
-	container, err := s.container(ctx, client, job)
+	container, err := s.container(client, job)
 	if err != nil {
 		return nil, err
 	}
-	if ctx, err = job.Admit(); err != nil {
+	ctx, err := job.Admit()
+	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -163,11 +176,12 @@ func (s *session) run(ctx context.Context, job step.Job) (cache.Tree, error) {
 	if _, err := out.Export(ctx, dir); err != nil {
 		return nil, withOutput(err)
 	}
+	s.steps.Add(1)
 	tree, err := s.store.AddDir(dir)
 	if files := tree.Sub(spec.OutFiles); len(files) > 0 {
 		// Dependents take it from here, not from this machine.
 		_, _ = s.trees.Do(files.Digest(), func() (*dagger.Directory, error) { return out.Directory(spec.OutFiles), nil })
-		s.held.Store(files.Digest(), true)
+		s.held.Store(files.Digest(), sizeOf(files))
 	}
 	return tree, err
 }
@@ -179,13 +193,13 @@ func withOutput(err error) error {
 	return err
 }
 
-func (s *session) container(ctx context.Context, client *dagger.Client, job step.Job) (*dagger.Container, error) {
+func (s *session) container(client *dagger.Client, job step.Job) (*dagger.Container, error) {
 	container, err := s.root(client, job)
 	if err != nil {
 		return nil, err
 	}
 	for _, input := range job.Inputs {
-		dir, err := s.tree(ctx, client, input.Tree)
+		dir, err := s.tree(client, input.Tree)
 		if err != nil {
 			return nil, err
 		}
@@ -208,9 +222,9 @@ func (s *session) container(ctx context.Context, client *dagger.Client, job step
 }
 
 // tree returns a tree as a folder in the engine, uploading it unless a job made it there.
-func (s *session) tree(ctx context.Context, client *dagger.Client, ref cache.Ref) (*dagger.Directory, error) {
+func (s *session) tree(client *dagger.Client, ref cache.Ref) (*dagger.Directory, error) {
 	return s.trees.Do(ref.ID, func() (*dagger.Directory, error) {
-		tree, err := ref.Load(ctx)
+		tree, err := ref.Load(s.alive) // Other jobs share it, so it outlasts this one.
 		if err != nil {
 			return nil, err
 		}
@@ -223,7 +237,8 @@ func (s *session) tree(ctx context.Context, client *dagger.Client, ref cache.Ref
 		if err := s.store.Link(dir, tree); err != nil {
 			return nil, err
 		}
-		s.held.Store(ref.ID, true)
+		s.held.Store(ref.ID, sizeOf(tree))
+		s.sent.Add(sizeOf(tree))
 		return client.Host().Directory(dir).Sync(s.alive)
 	})
 }
