@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.org/stackbuild/cache"
+	"example.org/stackbuild/pipelines/shard"
 	"example.org/stackbuild/pipelines/step"
 	"example.org/stackbuild/stacks"
 )
@@ -63,12 +64,12 @@ func (p *Pipeline) record(ctx context.Context, cell *stacks.Cell, s step.Step, r
 	return cache.Remember(p.store, p.historyKey(cell), history{now, old.Last, result.Took, max(result.PeakMemory, old.PeakMemory*9/10)})
 }
 
-// estimate returns how long a cell took, or else a guess: device code dominates.
+// estimate returns how long a cell took, or else a guess.
 func (p *Pipeline) estimate(cell *stacks.Cell) time.Duration {
 	if took := p.history(cell).Took; took > 0 {
 		return took
 	}
-	return time.Duration(1+5*len(cell.GFX)) * time.Second
+	return time.Duration(shard.Guess(cell)) * time.Second
 }
 
 // longestPaths returns, for each cell, the seconds from its start to the end of all that waits for it.

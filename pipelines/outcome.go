@@ -14,6 +14,7 @@ import (
 	"example.org/stackbuild/pipelines/manifest"
 	"example.org/stackbuild/pipelines/pack"
 	"example.org/stackbuild/pipelines/report"
+	"example.org/stackbuild/pipelines/shard"
 	"example.org/stackbuild/stacks"
 )
 
@@ -25,11 +26,14 @@ type Outcome struct {
 	// known holds every unit that the description can produce, and tried those
 	// that this run has settled: they have passed, or must not be in dist.
 	known, tried map[string]bool
+	// packed holds the units that have passed.
+	packed map[string]pack.Packed
+	shard  *shard.Record // nil for a whole run
 }
 
 func (r *run) outcome() *Outcome {
 	s := r.Matrix.Stack
-	o := &Outcome{store: r.store, known: r.knownUnits(), tried: map[string]bool{}}
+	o := &Outcome{store: r.store, known: r.knownUnits(), tried: map[string]bool{}, packed: map[string]pack.Packed{}}
 	o.Run = report.Run{
 		Stack: s.Name, Started: r.start, Seconds: time.Since(r.start).Seconds(), Jobs: r.runner.Pool.Size(), Containers: r.runner.Containers(),
 		Notices:  append([]string{}, r.Notices...),
@@ -43,9 +47,7 @@ func (r *run) outcome() *Outcome {
 		}
 		verdict := r.verdict(p, verdicts)
 		if o.tried[p.name] = verdict != report.Skipped; verdict == report.Done {
-			for _, pkg := range p.Packages {
-				o.Manifest.Artifacts = append(o.Manifest.Artifacts, pkg.Artifact)
-			}
+			o.add(p.name, p.Packed)
 		}
 		for _, warning := range p.Warnings {
 			o.Notices = append(o.Notices, p.name+": "+warning)
@@ -56,6 +58,13 @@ func (r *run) outcome() *Outcome {
 	}
 	o.Targets = r.targets(o.Manifest)
 	return o
+}
+
+func (o *Outcome) add(unit string, packed pack.Packed) {
+	o.packed[unit] = packed
+	for _, pkg := range packed.Packages {
+		o.Manifest.Artifacts = append(o.Manifest.Artifacts, pkg.Artifact)
+	}
 }
 
 func (r *run) knownUnits() map[string]bool {
@@ -169,6 +178,9 @@ func (o *Outcome) Publish(ctx context.Context, dir string, signer *dist.Signer) 
 	}
 	if files, err = o.Files(o.store); err != nil {
 		return err
+	}
+	if o.shard != nil {
+		files[shard.RecordPath] = dist.Bytes([]byte(asText(o.shard)))
 	}
 	return folder.Report(files)
 }

@@ -23,6 +23,7 @@ type Planned struct {
 	Cached    bool              `json:"cached"`
 	// Seconds is what it took the last time, or else a guess.
 	Seconds float64 `json:"seconds"`
+	Guessed bool    `json:"guessed"`
 
 	Cell *stacks.Cell `json:"-"`
 	// step is known only if all that it needs is cached.
@@ -40,7 +41,8 @@ func (p *Pipeline) Plan(ctx context.Context, units []*stacks.Unit) ([]Planned, e
 		}
 		planned := Planned{
 			Name: cell.Name(), Component: cell.Component.Name, Arch: cell.Arch, Layout: cell.Layout.Name, CPU: cell.CPU.String(), Variant: cell.Variant.Map(),
-			GFX: stacks.GFXNames(cell.GFX), Needs: []string{}, Tests: []string{}, Seconds: p.estimate(cell).Seconds(), Cell: cell,
+			GFX: stacks.GFXNames(cell.GFX), Needs: []string{}, Tests: []string{}, Cell: cell,
+			Seconds: p.estimate(cell).Seconds(), Guessed: p.history(cell).Took == 0,
 		}
 		ready := true
 		for _, dep := range slices.Concat(cell.Deps, cell.Tools) {
@@ -55,7 +57,9 @@ func (p *Pipeline) Plan(ctx context.Context, units []*stacks.Unit) ([]Planned, e
 				return nil, err
 			}
 			var result step.Result
-			result, planned.Cached = p.runner.Cached(s)
+			if result, planned.Cached = p.runner.Cached(s); planned.Cached && planned.Guessed {
+				planned.Seconds, planned.Guessed = result.Took.Seconds(), false // Another folder or machine has built it.
+			}
 			planned.step, cached[cell] = &s, planned.Cached
 			r.builds[cell].installed = recipe.Installed{Files: result.Files, Ref: result.Files.Ref()}
 		}
