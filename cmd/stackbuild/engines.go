@@ -70,7 +70,7 @@ func (w *workspace) newRunner(ctx context.Context, machine stacks.Arch) (*step.R
 		}
 	}
 	local := sandbox.Engine{Store: w.store}
-	remote := daggerengine.New(ctx, w.store, machine, w.daggerHosts, func(message string) { w.display.Say("warning: %s", message) })
+	remote := daggerengine.New(ctx, w.store, machine, w.daggerHosts, func(message string) { w.display.Say("%s", message) })
 	engine := map[engineName]step.Engine{sandboxEngine: local, daggerEngine: remote}[name]
 	if engine == nil {
 		engine = &fallback{local, remote, sync.OnceValue(local.Available)}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/stackbuild/cache"
+	"example.org/stackbuild/cache/remote"
 	"example.org/stackbuild/stacks"
 )
 
@@ -21,6 +22,11 @@ type options struct {
 	variables, only     []string
 	// secret is a file that must not become part of a source.
 	secret string
+	// otherOuts are output folders besides out, which must not either.
+	otherOuts []string
+
+	cacheLimit, remoteCache string
+	remoteWrite             bool
 
 	engine, buildArch string
 	daggerHosts       []string
@@ -44,6 +50,9 @@ func addOptions(command *cobra.Command) *options {
 	flags.StringArrayVar(&o.only, "only", nil, "keep part of the matrix: `AXIS=VALUE`, for arch, cpu, gfx, format, layout, output or a variant")
 	flags.StringVarP(&o.out, "out", "o", "dist", "the output `folder`")
 	addCacheFlag(command, &o.cacheDir)
+	addLimitFlag(command, &o.cacheLimit)
+	flags.StringVar(&o.remoteCache, "remote-cache", "", "a shared cache: a folder, or an s3://, gs:// or oci:// `URL` (default: $STACKBUILD_REMOTE_CACHE)")
+	flags.BoolVar(&o.remoteWrite, "remote-cache-write", false, "also add results to the shared cache; only for builds that you trust")
 	flags.StringVar(&o.engine, "engine", "", "auto, sandbox or dagger (default: $STACKBUILD_ENGINE, else auto)")
 	flags.StringArrayVar(&o.daggerHosts, "dagger-host", nil, "a Dagger engine's `address`; repeat it to spread a run over several")
 	flags.StringVar(&o.buildArch, "build-arch", "", "the `arch` of the machine that builds (default: this one's)")
@@ -64,6 +73,21 @@ func openStore(dir string) (*cache.Store, error) {
 		dir = filepath.Join(base, "stackbuild")
 	}
 	return cache.Open(dir)
+}
+
+// sharedCache is nil if there is none.
+func (o *options) sharedCache() (*cache.Shared, error) {
+	address := strings.TrimSpace(cmp.Or(o.remoteCache, os.Getenv("STACKBUILD_REMOTE_CACHE")))
+	if address == "" && o.remoteWrite {
+		return nil, wrongf("--remote-cache-write has nothing to write to; add --remote-cache URL")
+	} else if address == "" || o.offline {
+		return nil, nil
+	}
+	shared, err := remote.Parse(address, o.remoteWrite)
+	if err != nil {
+		return nil, wrongf("--remote-cache: %v", err)
+	}
+	return shared, nil
 }
 
 // description returns the main file's path.

@@ -11,6 +11,7 @@ import (
 	"example.org/stackbuild/pipelines/dist"
 	"example.org/stackbuild/pipelines/progress"
 	"example.org/stackbuild/pipelines/report"
+	"example.org/stackbuild/pipelines/shard"
 	"example.org/stackbuild/toolchains"
 )
 
@@ -26,12 +27,15 @@ it, audits the packages, tests them in a clean root, and writes those that pass.
 With components or --only it does that part and what it needs; the rest of dist/ stays.`,
 		Example: `  stackbuild run
   stackbuild run kernels --only arch=arm64 --only format=deb
-  stackbuild run --var gfx=gfx90a,gfx1100 --locked --keep-going`,
+  stackbuild run --var gfx=gfx90a,gfx1100 --locked --keep-going
+  stackbuild run --remote-cache s3://builds/cache --shard 2/4`,
 	}
 	o := addOptions(command)
 	var settings pipelines.Options
 	command.Flags().BoolVarP(&settings.KeepGoing, "keep-going", "k", false, "after a failure, build all that does not depend on it")
 	command.Flags().BoolVar(&settings.RequireTests, "require-tests", false, "fail if a test cannot run here, as for want of its GPU")
+	var part shard.Part
+	command.Flags().Func("shard", "do part `I/N` of the work, for merge to join with the others", func(text string) error { return part.UnmarshalText([]byte(text)) })
 	signer := addSigning(command)
 	command.RunE = func(command *cobra.Command, components []string) error {
 		ctx := command.Context()
@@ -49,12 +53,17 @@ With components or --only it does that part and what it needs; the rest of dist/
 				return err
 			}
 			settings.Observer, settings.GPUs = w.display, o.gpus()
-			outcome := p.Run(ctx, units, settings)
-			if w.display.Close(); ctx.Err() != nil {
-				return ctx.Err()
+			var outcome *pipelines.Outcome
+			if part.Count == 0 {
+				outcome = p.Run(w.attempt, units, settings)
+			} else if outcome, err = p.RunShard(w.attempt, units, part, settings); err != nil {
+				return err
+			}
+			if w.display.Close(); w.attempt.Err() != nil {
+				return w.attempt.Err()
 			}
 			for _, notice := range outcome.Notices[len(p.Notices):] {
-				w.display.Say("warning: %s", notice)
+				w.warn(notice)
 			}
 			return w.publish(ctx, outcome, signer)
 		})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"example.org/stackbuild/cache"
@@ -29,10 +30,34 @@ type workspace struct {
 	archive *debian.Archive
 	matrix  *stacks.Matrix
 	runner  *step.Runner
+	shared  *cache.Shared // may be nil
+	// attempt ends early if the shared cache breaks a promise.
+	attempt context.Context
 }
 
 // with loads the description and calls use. Nothing is built from a wrong one.
-func (o *options) with(ctx context.Context, use func(*workspace) error) (err error) {
+func (o *options) with(ctx context.Context, use func(*workspace) error) error {
+	shared, err := o.sharedCache()
+	if err != nil {
+		return err
+	}
+	for {
+		w := &workspace{options: o, display: progress.New(os.Stderr, isTerminal(os.Stderr)), shared: shared, attempt: ctx}
+		// The second attempt takes nothing on promise, and finds in the cache what the first has built.
+		if err := w.open(ctx, use); err == nil || !errors.Is(context.Cause(w.attempt), cache.ErrBrokenPromise) {
+			w.showSharing()
+			return err
+		}
+		w.display.Say("note: %v; starting again", cache.ErrBrokenPromise)
+	}
+}
+
+func (w *workspace) open(ctx context.Context, use func(*workspace) error) error {
+	o := w.options
+	limit, err := cacheLimit(o.cacheLimit)
+	if err != nil {
+		return err
+	}
 	path, err := o.description()
 	if err != nil {
 		return err
@@ -45,7 +70,6 @@ func (o *options) with(ctx context.Context, use func(*workspace) error) (err err
 	if err != nil {
 		return err
 	}
-	w := &workspace{options: o, display: progress.New(os.Stderr, isTerminal(os.Stderr))}
 	var faults error
 	w.matrix, faults = stacks.Load(path, inputs, machine)
 	if _, hasPlace := errors.AsType[*stacks.Problems](faults); faults != nil && !hasPlace {
@@ -57,7 +81,11 @@ func (o *options) with(ctx context.Context, use func(*workspace) error) (err err
 	if w.store, err = openStore(o.cacheDir); err != nil {
 		return cmp.Or(faults, err)
 	}
-	defer func() { _ = w.store.Close() }() // The next run clears away what is left.
+	defer w.closeStore(ctx, limit)
+	if w.shared != nil {
+		w.shared.Warn = w.warn
+		w.attempt = w.store.Share(ctx, w.shared)
+	}
 	w.client = &download.Client{Store: w.store, Offline: o.offline, Observe: w.display.Download}
 	w.archive = debian.NewArchive(w.client, debian.Settings{
 		Mirror: cmp.Or(o.mirror, os.Getenv("STACKBUILD_MIRROR")), Snapshot: os.Getenv("STACKBUILD_SNAPSHOT"), Keyring: os.Getenv("STACKBUILD_KEYRING"),
@@ -71,6 +99,25 @@ func (o *options) with(ctx context.Context, use func(*workspace) error) (err err
 		return w.findMoreFaults(ctx, faults)
 	}
 	return use(w)
+}
+
+func (w *workspace) warn(message string) { w.display.Say("warning: %s", message) }
+
+func (w *workspace) closeStore(ctx context.Context, limit int64) {
+	if ctx.Err() == nil {
+		if freed, err := w.store.Trim(limit); err != nil {
+			w.warn("the cache could not be pruned: " + err.Error())
+		} else if freed > 0 {
+			w.display.Say("note: the cache had passed its limit of %s; removed the %s used least recently", byteSize(limit), byteSize(freed))
+		}
+	}
+	_ = w.store.Close() // The next run clears away what is left.
+}
+
+func (w *workspace) showSharing() {
+	if s := w.shared; s != nil && s.Fetched.Load()+s.Stored.Load()+s.Received.Load() > 0 {
+		w.display.Say("shared cache: %d fetched (%s), %d stored (%s)", s.Fetched.Load(), byteSize(s.Received.Load()), s.Stored.Load(), byteSize(s.Sent.Load()))
+	}
 }
 
 // findMoreFaults shows the faults at once, and then looks for those that only
@@ -104,11 +151,17 @@ func (w *workspace) newPipeline(ctx context.Context, m *stacks.Matrix, set *tool
 	if err != nil {
 		return nil, err
 	}
-	out, err := dist.RealPath(w.out)
-	if err != nil {
-		return nil, err
+	skip := []string{w.store.Dir()}
+	for _, dir := range append(slices.Clip(w.otherOuts), w.out) {
+		out, err := dist.RealPath(dir)
+		if err != nil {
+			return nil, err
+		}
+		skip = append(skip, dist.Parts(m.Stack, out)...)
 	}
-	skip := append(dist.Parts(m.Stack, out), w.store.Dir())
+	if w.shared != nil && filepath.IsAbs(w.shared.Name) {
+		skip = append(skip, w.shared.Name)
+	}
 	if w.secret != "" {
 		skip = append(skip, w.secret)
 	}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"example.org/stackbuild/internal/testenv"
+)
+
+func init() {
+	scriptCommands["runnercache"] = makeRunnerCache
+	scriptCommands["ownengines"] = startOwnEngines
+	scriptCommands["killengine"] = killEngine
+	scriptCommands["sleepers"] = awaitSleepers
+}
+
+// TestMachines runs the scripts that start and kill Dagger engines of their own.
+func TestMachines(t *testing.T) {
+	testenv.NeedDagger(t)
+	runScripts(t, "machines", daggerEngine)
+}
+
+func TestGitHubExamplesPassActionlint(t *testing.T) {
+	testenv.Need(t, "actionlint")
+	workflows, _ := filepath.Glob("../../docs/ci/github*.yml") // The pattern is well formed.
+	if output, err := exec.Command("actionlint", workflows...).CombinedOutput(); err != nil || len(workflows) == 0 {
+		t.Fatalf("%q: %v\n%s", workflows, err, output)
+	}
+}
+
+// runnercache DIR makes a cache that has the toolchains and helpers of the tests'
+// own, but no results. It shares their files, so it must never be pruned.
+func makeRunnerCache(ts *testscript.TestScript, _ bool, args []string) {
+	own, common := filepath.Join(ts.MkAbs(args[0]), "v1"), filepath.Join(testenv.CacheDir(), "v1")
+	ts.Check(os.MkdirAll(own, 0o755))
+	for _, name := range []string{"blobs", "checkouts", "layers", "packages", "programs", "releases", "scratch"} {
+		ts.Check(errors.Join(os.MkdirAll(filepath.Join(common, name), 0o755), os.Symlink(filepath.Join(common, name), filepath.Join(own, name))))
+	}
+	ts.Check(os.Symlink(filepath.Join(common, "checkouts.lock"), filepath.Join(own, "checkouts.lock")))
+}
+
+// ownengines N starts engines that last as long as the script, as $ENGINE1 and so on.
+func startOwnEngines(ts *testscript.TestScript, _ bool, args []string) {
+	holder := exec.Command(filepath.Join(repository(), ".ci/with-dagger"), "sh", "-c", `echo $STACKBUILD_TEST_DAGGER_HOSTS $STACKBUILD_TEST_DAGGER_PIDS; cat`)
+	holder.Env, holder.Stderr = append(os.Environ(), "DAGGER_ENGINES="+args[0]), os.Stderr
+	stdin, err := holder.StdinPipe()
+	ts.Check(err)
+	stdout, err := holder.StdoutPipe()
+	ts.Check(errors.Join(err, holder.Start()))
+	ts.Defer(func() { ts.Check(errors.Join(stdin.Close(), holder.Wait())) })
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	ts.Check(err)
+	words := strings.Fields(line)
+	for i, host := range words[:len(words)/2] {
+		ts.Setenv(fmt.Sprint("ENGINE", i+1), host)
+		ts.Setenv(fmt.Sprint("ENGINE_PID", i+1), words[len(words)/2+i])
+	}
+	ts.Setenv("_EXPERIMENTAL_DAGGER_RUNNER_HOST", words[0])
+}
+
+// killengine N kills one of the script's own engines.
+func killEngine(ts *testscript.TestScript, _ bool, args []string) {
+	argv := []string{"sh", "-c", `kill -KILL "$0"`, ts.Getenv("ENGINE_PID" + args[0])}
+	if os.Geteuid() != 0 {
+		argv = append([]string{"sudo"}, argv...)
+	}
+	ts.Check(exec.Command(argv[0], argv[1:]...).Run())
+}
+
+// sleepers N SECONDS waits until N processes, in any container, run `sleep SECONDS`.
+func awaitSleepers(ts *testscript.TestScript, _ bool, args []string) {
+	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		count := 0
+		paths, _ := filepath.Glob("/proc/[0-9]*/cmdline") // The pattern is well formed.
+		for _, path := range paths {
+			if argv, _ := os.ReadFile(path); string(argv) == "sleep\x00"+args[1]+"\x00" { // It may have ended.
+				count++
+			}
+		}
+		if strconv.Itoa(count) == args[0] {
+			return
+		} else if time.Now().After(deadline) {
+			ts.Fatalf("%d processes run sleep %s, want %s", count, args[1], args[0])
+		}
+	}
+}
