@@ -39,13 +39,12 @@ func (p *Packer) Install(output *stacks.Output, cell *stacks.Cell, wanted, avail
 	}
 
 	in := recipe.Installation{}
-	dirs := cell.Dirs
 	switch output.Layout.Base {
 	case stacks.BaseConda:
-		in.Prefix, dirs = TestPrefix, dirs.At(TestPrefix)
+		in.Prefix = TestPrefix
 		in.Scripts = []string{path.Join(TestPrefix, p.activationScript("activate"))}
 	case stacks.BaseOpt:
-		in.Scripts = []string{path.Join(dirs.Prefix, environmentScript)}
+		in.Scripts = []string{path.Join(cell.Dirs.Prefix, environmentScript)}
 	}
 	var system []string
 	for _, pkg := range chosen {

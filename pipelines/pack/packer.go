@@ -103,8 +103,8 @@ func (p *Packer) key(output *stacks.Output, name string) (*cache.Key, error) {
 	return key.Add("licences", licences.Digest().String()), err
 }
 
-// remembered returns what make has returned for this key before, if its packages are still there.
-func (p *Packer) remembered(key *cache.Key, make func() (Packed, error)) (Packed, error) {
+// remembered returns what produce has returned for this key before, if its packages are still there.
+func (p *Packer) remembered(key *cache.Key, produce func() (Packed, error)) (Packed, error) {
 	if !p.Runner.Fresh {
 		packed, ok := cache.Recall[Packed](p.Store, key)
 		if ok && !slices.ContainsFunc(packed.Packages, func(pkg *Package) bool { return !p.Store.Has(pkg.Blob) }) {
@@ -112,7 +112,7 @@ func (p *Packer) remembered(key *cache.Key, make func() (Packed, error)) (Packed
 			return packed, nil
 		}
 	}
-	packed, err := make()
+	packed, err := produce()
 	if err != nil || p.Runner.Fresh {
 		return packed, err
 	}
