@@ -20,7 +20,7 @@ import (
 // errKilled is not worth a second try.
 var errKilled = errors.New(spec.CompilerKilled)
 
-// runJob runs a program in a job slot, and returns how long it ran.
+// runJob runs a program in a job slot, and returns the processor time that it took.
 func runJob(command *exec.Cmd) (time.Duration, error) {
 	slot, err := spec.Dial(spec.Message{Op: spec.OpJob})
 	if err != nil {
@@ -30,14 +30,15 @@ func runJob(command *exec.Cmd) (time.Duration, error) {
 	if _, err := spec.Receive(slot.Reader); err != nil {
 		return 0, err
 	}
-	start := time.Now()
 	err = command.Run()
-	if command.ProcessState != nil {
-		if status, _ := command.ProcessState.Sys().(syscall.WaitStatus); status.Signal() == syscall.SIGKILL {
-			err = errKilled
-		}
+	state := command.ProcessState
+	if state == nil {
+		return 0, err
 	}
-	return time.Since(start), err
+	if status, _ := state.Sys().(syscall.WaitStatus); status.Signal() == syscall.SIGKILL {
+		err = errKilled
+	}
+	return state.UserTime() + state.SystemTime(), err
 }
 
 // output is what a program printed.
@@ -46,10 +47,12 @@ type output struct {
 	took           time.Duration
 }
 
-func capture(argv ...string) (output, error) {
+func capture(input []byte, argv ...string) (output, error) {
 	var stdout, stderr bytes.Buffer
 	command := exec.Command(argv[0], argv[1:]...)
-	command.Stdout, command.Stderr = &stdout, &stderr
+	if command.Stdout, command.Stderr = &stdout, &stderr; input != nil {
+		command.Stdin = bytes.NewReader(input)
+	}
 	took, err := runJob(command)
 	// A driver survives its killed child, and says so.
 	if err != nil && (bytes.Contains(stderr.Bytes(), []byte("Killed signal")) || bytes.Contains(stderr.Bytes(), []byte("command: Killed"))) {

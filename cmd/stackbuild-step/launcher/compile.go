@@ -56,12 +56,20 @@ func (l *launcher) produce(args []string, s source) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	out, err := capture(slices.Concat([]string{l.compiler}, args, []string{"-c", "-o", path, "-x", s.language, s.path})...)
-	if err != nil {
-		return result{}, err
+	return runFor(path, slices.Concat([]string{l.compiler}, args, []string{"-c", "-o", path, "-x", s.language, s.path}))
+}
+
+// runFor runs commands in turn, and returns the file that they make.
+func runFor(path string, commands ...[]string) (r result, err error) {
+	for _, argv := range commands {
+		out, err := capture(nil, argv...)
+		if err != nil {
+			return r, err
+		}
+		r.messages, r.took = append(r.messages, out.stderr...), r.took+out.took
 	}
-	object, err := os.ReadFile(path)
-	return result{object: object, messages: out.stderr, took: out.took}, err
+	r.object, err = os.ReadFile(path)
+	return r, err
 }
 
 func (l *launcher) scratchFile(content []byte, extension string) (string, error) {

@@ -72,7 +72,7 @@ func (l *launcher) preprocess(args []string, s source) (f fingerprint, repeatabl
 	} else {
 		argv = append(argv, "-fpch-preprocess", "-fno-working-directory")
 	}
-	out, err := capture(argv...)
+	out, err := capture(nil, argv...)
 	if err != nil {
 		return f, false, err
 	}

@@ -4,10 +4,9 @@ package launcher
 
 import (
 	"cmp"
-	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"example.org/stackbuild/cmd/stackbuild-step/spec"
 )
@@ -20,7 +19,7 @@ type pass struct {
 }
 
 // compileHIP does what one run of clang would, a target at a time: each GPU's code
-// object, then the bundle of them all, then the host code around that.
+// object, the bundle of them all, and the host code around that.
 func (l *launcher) compileHIP(c *command, s source) (result, error) {
 	cuid := "-cuid=" + cmp.Or(c.cuid, l.cuid(c, s))
 	shared := append(c.compileFlags(), cuid, "-Qunused-arguments")
@@ -72,40 +71,58 @@ func (l *launcher) compilePasses(c *command, s source, cuid string, passes []pas
 	if c.deviceOnly {
 		oneShot = append(oneShot, "--cuda-device-only")
 	}
-	bundler, messages, err := l.askDriver(oneShot, s)
+	planned, err := l.askDriver(oneShot, s)
 	if err != nil {
 		return result{}, err
 	}
-	emitsIR := c.has("-emit-llvm")
-	if bundler == nil && len(c.targets) > 1 || bundler != nil && emitsIR || bundler == nil && !c.deviceOnly {
+	bundler := planned.bundler()
+	if bundler == nil && (len(c.targets) > 1 || !c.deviceOnly) || bundler != nil && c.has("-emit-llvm") {
 		return l.produce(oneShot, s)
 	}
 
-	devices, err := inParallel(passes[:len(c.targets)], func(p pass) (result, error) { return l.compileDevice(c, s, cuid, p) })
+	results, err := inParallel(passes, func(p pass) (result, error) {
+		if p.target == spec.Host {
+			return l.compileHost(c, s, cuid, p)
+		}
+		return l.compileDevice(c, s, cuid, p)
+	})
 	if err != nil {
 		return result{}, err
 	}
-	r := devices[0]
-	if bundler != nil {
-		bundle, err := l.bundle(bundler, c.targets, devices)
-		if err != nil {
-			return result{}, err
-		}
-		if c.deviceOnly {
-			r.object, err = os.ReadFile(bundle)
-		} else {
-			r, err = l.produce(append(passes[len(c.targets)].args, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", bundle), s)
-			l.report(spec.Host, false, r.took)
-			devices = append(devices, r)
-		}
-		if err != nil {
-			return result{}, err
-		}
+	whole := result{object: results[0].object, messages: planned.warnings}
+	for _, r := range results {
+		whole.messages = append(whole.messages, r.messages...)
 	}
-	for _, device := range devices {
-		messages = append(messages, device.messages...)
+	if bundler == nil {
+		return whole, nil
 	}
-	return result{object: r.object, messages: messages}, nil
+	bundle, err := l.bundle(bundler, c.targets, results)
+	if whole.object = bundle; err != nil || c.deviceOnly {
+		return whole, err
+	}
+	host := len(c.targets)
+	var embedded bool
+	if whole.object, embedded = embed(results[host].object, bundle); !embedded {
+		r, err := l.produceHost(passes[host], s, bundle)
+		l.report(spec.Host, false, r.took)
+		whole.object = r.object
+		return whole, err
+	}
+	return whole, nil
+}
+
+func (l *launcher) compileHost(c *command, s source, cuid string, p pass) (result, error) {
+	r, hit, err := cached(l.objectKey(c, s, p.target, cuid, p.read.Digest), func() (result, error) { return l.produceHost(p, s, placeholder) })
+	l.report(p.target, hit, r.took)
+	return r, err
+}
+
+func (l *launcher) produceHost(p pass, s source, bundle []byte) (result, error) {
+	path, err := l.scratchFile(bundle, ".hipfb")
+	if err != nil {
+		return result{}, err
+	}
+	return l.produce(slices.Concat(p.args, []string{"-Xclang", "-fcuda-include-gpubinary", "-Xclang", path}), s)
 }
 
 // compileDevice looks in the cache twice. The text of a file differs after an edit
@@ -113,87 +130,42 @@ func (l *launcher) compilePasses(c *command, s source, cuid string, passes []pas
 // and the IR comes before nearly all of the work.
 func (l *launcher) compileDevice(c *command, s source, cuid string, p pass) (result, error) {
 	sameIR := false
-	r, sameText, err := cached(l.objectKey(c, s, "device", cuid, l.deviceLibraries(), p.target, p.read.Digest), func() (result, error) {
-		if l.probe || cacheIsOff() {
+	r, sameText, err := cached(l.objectKey(c, s, p.target, cuid, l.deviceLibraries(), p.read.Digest), func() (result, error) {
+		if l.probe {
 			return l.produce(p.args, s)
 		}
-		front, err := capture(slices.Concat([]string{l.compiler}, p.args, frontEndOnly, []string{"-x", s.language, s.path})...)
+		front, err := l.produce(slices.Concat(p.args, []string{"-emit-llvm", "-Xclang", "-disable-llvm-passes"}), s)
 		if err != nil {
 			return result{}, err
 		}
-		key := slices.Concat([]string{"ir", l.Compilers, l.deviceLibraries(), p.target, irDigest(front.stdout)}, c.words(diagnostic, code))
-		var r result
-		r, sameIR, err = cached(digest(key...), func() (result, error) { return l.produce(p.args, s) })
-		if r.took += front.took; sameIR {
-			r.messages = front.stderr // The stored ones are of another text.
+		text, err := capture(front.object, filepath.Join(filepath.Dir(l.compiler), "llvm-dis"), "--preserve-ll-uselistorder", "-o", "-")
+		if err != nil {
+			return result{}, err
 		}
-		return r, err
+		key := slices.Concat([]string{"ir", l.Compilers, p.target, irDigest(text.stdout)}, c.words(diagnostic, code))
+		var r result
+		r, sameIR, err = cached(digest(key...), func() (result, error) { return l.compileBitcode(p, s, front.object) })
+		return result{object: r.object, messages: slices.Concat(front.messages, r.messages), took: front.took + text.took + r.took}, err
 	})
 	l.report(p.target, sameText || sameIR, r.took)
 	return r, err
 }
 
-var frontEndOnly = []string{"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"}
-
-// askDriver returns the command with which clang would bundle the device code, if
-// any, and its warnings. How the bundle spells its targets differs between versions.
-func (l *launcher) askDriver(args []string, s source) (bundler []string, warnings []byte, err error) {
-	out, err := capture(slices.Concat([]string{l.compiler, "-###"}, args, []string{"-c", "-o", "unused.o", "-x", s.language, s.path})...)
+// compileBitcode does the rest of a device pass, or all of it if the driver's plan has an unknown shape.
+func (l *launcher) compileBitcode(p pass, s source, bitcode []byte) (result, error) {
+	planned, err := l.askDriver(p.args, s)
 	if err != nil {
-		return nil, nil, err
+		return result{}, err
 	}
-	for line := range strings.Lines(string(out.stderr)) {
-		switch {
-		case strings.HasPrefix(line, ` "`):
-			words := strings.Split(strings.Trim(strings.TrimSpace(line), `"`), `" "`)
-			if strings.Contains(words[0], "clang-offload-bundler") {
-				bundler = words
-			}
-		case strings.Contains(line, "error: "):
-			return nil, nil, errDeclined
-		case strings.Contains(line, "warning: "):
-			warnings = append(warnings, line...)
-		}
-	}
-	return bundler, warnings, nil
-}
-
-// bundle runs the driver's own command on our code objects, and returns the output's path.
-func (l *launcher) bundle(bundler, targets []string, devices []result) (string, error) {
-	output, err := l.scratchFile(nil, ".hipfb")
+	input, err := l.scratchFile(bitcode, ".bc")
 	if err != nil {
-		return "", err
+		return result{}, err
 	}
-	var argv, entries []string
-	for _, word := range bundler {
-		switch name, value, _ := strings.Cut(word, "="); name {
-		case "-targets":
-			entries = strings.Split(value, ",")
-		case "-output":
-			word = "-output=" + output
-		case "-input":
-			if len(entries) == 0 {
-				return "", errDeclined
-			}
-			entry := entries[0]
-			if entries = entries[1:]; strings.HasPrefix(entry, "host-") {
-				break
-			}
-			i := slices.IndexFunc(targets, func(target string) bool { return strings.HasSuffix(entry, "-"+target) })
-			if i < 0 {
-				return "", errDeclined
-			}
-			path, err := l.scratchFile(devices[i].object, ".out")
-			if err != nil {
-				return "", err
-			}
-			word = "-input=" + path
-		}
-		argv = append(argv, word)
+	output := input + ".out"
+	if commands := planned.fromBitcode(s, input, input+".o", output); commands != nil {
+		return runFor(output, commands...)
 	}
-	if entries == nil || len(entries) > 0 {
-		return "", errDeclined
-	}
-	_, err = capture(argv...)
-	return output, err
+	r, err := l.produce(p.args, s)
+	r.messages = nil // The front end's are there already, and are of this text only.
+	return r, err
 }
