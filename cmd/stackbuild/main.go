@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"example.org/stackbuild/pipelines/progress"
 	"example.org/stackbuild/stacks"
 	"example.org/stackbuild/toolchains"
 )
@@ -64,10 +65,15 @@ func newRoot() *cobra.Command {
 		Long: `Stackbuild turns stack.hcl into tested .deb and conda packages for amd64 and arm64.
 
 Exit status: 0 done; 1 a build, audit or test failed; 2 the description or the call is wrong.`,
+		Example: `  stackbuild init      # in a CMake, Meson or Make project
+  stackbuild run       # writes the packages and a report to dist/
+  stackbuild doctor    # if this machine seems to lack something`,
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
+		command := newCommand()
+		addCompletion(command)
+		root.AddCommand(command)
 	}
 	return root
 }
@@ -92,6 +98,7 @@ func explain(err error) int {
 	}
 	if problems, ok := errors.AsType[*stacks.Problems](err); ok {
 		_ = problems.Print(os.Stderr, isTerminal(os.Stderr) && os.Getenv("NO_COLOR") == "") // There is nowhere else to say so.
+		progress.AnnotateFaults(os.Stderr, problems.Faults())
 		return exitWrongInput
 	}
 	fmt.Fprintln(os.Stderr, "stackbuild:", err)
@@ -100,6 +107,10 @@ func explain(err error) int {
 		return exitWrongInput
 	}
 	return exitFailed
+}
+
+func addJSONFlag(command *cobra.Command) *bool {
+	return command.Flags().Bool("json", false, "write the result as JSON")
 }
 
 func isTerminal(file *os.File) bool {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,6 +11,13 @@ import (
 )
 
 func init() { commands = append(commands, newWhyCommand) }
+
+type rebuildReason struct {
+	Build   string   `json:"build"`
+	Cached  bool     `json:"cached"`
+	Verdict string   `json:"verdict"`
+	Causes  []string `json:"causes"`
+}
 
 func newWhyCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -21,6 +29,7 @@ For a build that is cached, it says what forced the last one.`,
 		Args:    cobra.ExactArgs(1),
 	}
 	o := addOptions(command)
+	asJSON := addJSONFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
 		return o.with(ctx, func(w *workspace) error {
@@ -32,6 +41,7 @@ For a build that is cached, it says what forced the last one.`,
 			if w.display.Close(); err != nil {
 				return err
 			}
+			reasons := []rebuildReason{}
 			for _, build := range plan {
 				// A dependency that has to be built is the cause, so it is explained too.
 				if !strings.EqualFold(build.Component, args[0]) && build.Cached {
@@ -41,7 +51,13 @@ For a build that is cached, it says what forced the last one.`,
 				if err != nil {
 					return err
 				}
-				fmt.Println(strings.Join(append([]string{build.Name + " " + verdict}, causes...), "\n  "))
+				reasons = append(reasons, rebuildReason{build.Name, build.Cached, verdict, append([]string{}, causes...)})
+			}
+			if *asJSON {
+				return writeJSON(os.Stdout, reasons)
+			}
+			for _, reason := range reasons {
+				fmt.Println(strings.Join(append([]string{reason.Build + " " + reason.Verdict}, reason.Causes...), "\n  "))
 			}
 			return nil
 		})

@@ -8,14 +8,11 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
-	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"example.org/stackbuild/cache"
 	"example.org/stackbuild/pipelines/report"
-	"example.org/stackbuild/stacks"
 )
 
 // How much of a failed step's log is shown.
@@ -35,7 +32,8 @@ func Failures(w io.Writer, store *cache.Store, tasks []report.Task, dist string)
 			continue
 		}
 		shown[task.Reason+tail] = true
-		fmt.Fprintf(w, "\n%s failed: %s\n", task.Name, strings.ReplaceAll(printable(task.Reason), "\n", "\n  "))
+		annotate(w, "error", "", task.Name, task.Reason+"\n"+tail)
+		fmt.Fprintf(w, "\n%s failed: %s\n", task.Name, strings.ReplaceAll(report.Printable(task.Reason), "\n", "\n  "))
 		if tail != "" {
 			fmt.Fprintf(w, "  | %s\n", strings.ReplaceAll(tail, "\n", "\n  | "))
 			if dist != "" {
@@ -49,51 +47,26 @@ func Failures(w io.Writer, store *cache.Store, tasks []report.Task, dist string)
 }
 
 func logTail(store *cache.Store, log cache.Blob) string {
-	file, err := store.Open(log)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	_, _ = io.CopyN(io.Discard, file, log.Size-tailBytes) // A failure here shows below, as a shorter text.
-	text, _ := io.ReadAll(file)
-	short := strings.ReplaceAll(printable(string(text)), stacks.CondaPrefix, "$PREFIX")
-	lines := strings.Split(strings.TrimRight(short, "\n"), "\n")
+	lines := strings.Split(report.LogEnd(store, log, tailBytes), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
-}
-
-// printable keeps what a step wrote from driving the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
 }
 
 // Summary ends a run.
 func Summary(w io.Writer, run report.Run, dist string) {
 	if run.Containers > 0 && len(run.Targets) > 0 {
 		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-		fmt.Fprintln(table, "\ntarget\tcompiled\tcache hits\ttime\tshipped\t")
+		fmt.Fprintf(table, "\n%s\t\n", strings.Join(targetHeadings, "\t"))
 		for _, t := range run.Targets {
-			shipped := "-"
-			if t.Bytes > 0 {
-				shipped = humanize.Bytes(uint64(t.Bytes))
-			}
-			fmt.Fprintf(table, "%s\t%d\t%d\t%.1fs\t%s\t\n", t.Name, t.Compiled, t.Cached, t.Seconds, shipped)
+			fmt.Fprintf(table, "%s\t\n", strings.Join(targetRow(t), "\t"))
 		}
 		_ = table.Flush() // As with every line here, there is nowhere to report a failed write.
 	}
 	passRates(w, run)
-
-	var counts []string
-	for _, status := range []report.Status{report.Done, report.Cached, report.NotRun, report.Failed, report.Skipped} {
-		if n := len(run.With(status)); n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, status))
-		}
+	tellGitHub(w, run)
+	if len(run.With(report.Cached)) < len(run.Tasks) {
+		fmt.Fprintln(w, "Report:", filepath.Join(dist, report.PagePath))
 	}
-	fmt.Fprintf(w, "%s: %s; %s started. %s in %s (%.1fs)\n", english.Plural(len(run.Tasks), "task", ""), strings.Join(counts, ", "),
+	fmt.Fprintf(w, "%s: %s; %s started. %s in %s (%.1fs)\n", english.Plural(len(run.Tasks), "task", ""), run.Tally(),
 		english.Plural(run.Containers, "container", ""), english.Plural(len(run.Manifest.Artifacts), "package", ""), dist, run.Seconds)
 }
 

@@ -3,7 +3,10 @@ package report
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,7 +74,7 @@ type Target struct {
 	Bytes    int64   `json:"bytes"`
 }
 
-// Run is report.json.
+// Run is the record of a run.
 type Run struct {
 	Stack      string    `json:"stack"`
 	Started    time.Time `json:"started"`
@@ -96,14 +99,68 @@ func (r Run) With(status Status) []Task {
 	return tasks
 }
 
+// Tally says how many tasks ended in each way: "3 done, 1 failed".
+func (r Run) Tally() string {
+	var counts []string
+	for _, status := range []Status{Done, Cached, NotRun, Failed, Skipped} {
+		if n := len(r.With(status)); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	return strings.Join(counts, ", ")
+}
+
+// CriticalPath returns the chain of tasks that the run waited for: the one that
+// ended last, and before each the one of its needs that ended last.
+func (r Run) CriticalPath() []string {
+	ran := map[string]*Task{}
+	var candidates []string
+	for i, task := range r.Tasks {
+		if task.Status != Skipped {
+			ran[task.Name], candidates = &r.Tasks[i], append(candidates, task.Name)
+		}
+	}
+	chain := []string{}
+	for {
+		var last *Task
+		for _, name := range candidates {
+			if task := ran[name]; task != nil && (last == nil || task.Start+task.Seconds >= last.Start+last.Seconds) {
+				last = task
+			}
+		}
+		if last == nil {
+			slices.Reverse(chain)
+			return chain
+		}
+		delete(ran, last.Name)
+		chain, candidates = append(chain, last.Name), last.Needs
+	}
+}
+
+// record is report.json.
+type record struct {
+	Run
+	CriticalPath []string `json:"critical_path"`
+}
+
+// The report's files, relative to dist.
+const (
+	PagePath  = dist.ReportDir + "/index.html"
+	jsonPath  = dist.ReportDir + "/report.json"
+	junitPath = dist.ReportDir + "/junit.xml"
+)
+
 // Files returns the content of dist/report.
-func (r Run) Files(_ *cache.Store) (map[string]dist.File, error) {
-	data, err := json.MarshalIndent(r, "", "  ")
-	files := map[string]dist.File{path.Join(dist.ReportDir, "report.json"): dist.Bytes(append(data, '\n'))}
+func (r Run) Files(store *cache.Store) (map[string]dist.File, error) {
+	whole, logs := record{r, r.CriticalPath()}, r.logEnds(store)
+	data, jsonErr := json.MarshalIndent(whole, "", "  ")
+	page, pageErr := whole.page(logs)
+	junit, junitErr := r.junit(logs)
+	files := map[string]dist.File{jsonPath: dist.Bytes(append(data, '\n')), PagePath: dist.Bytes(page), junitPath: dist.Bytes(junit)}
 	for _, task := range r.Tasks {
 		if task.LogPath != "" {
 			files[task.LogPath] = dist.File{Blob: task.Log}
 		}
 	}
-	return files, err
+	return files, errors.Join(jsonErr, pageErr, junitErr)
 }
