@@ -4,12 +4,12 @@ package progress
 import (
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
+	"github.com/dustin/go-humanize/english"
 
 	"example.org/stackbuild/pipelines/report"
 	"example.org/stackbuild/toolchains/download"
@@ -20,24 +20,25 @@ type Display struct {
 	out  io.Writer
 	live bool
 
-	mu              sync.Mutex
-	bars            *mpb.Progress // made when first needed, so a run with nothing to do draws nothing
-	overall, loads  *mpb.Bar
-	running         map[string]*mpb.Bar
+	mu sync.Mutex
+	// frame draws the next frame. It is nil while nothing is live.
+	frame *time.Timer
+	// drawn is the number of live lines above the cursor.
+	drawn           int
+	began           time.Time
+	running         []runningTask
 	total, finished int
 	downloads       downloads
 }
 
-// New returns a display that writes to out, which is a terminal if live is set.
-func New(out io.Writer, live bool) *Display {
-	return &Display{out: out, live: live, running: map[string]*mpb.Bar{}}
+type runningTask struct {
+	name  string
+	since time.Time
 }
 
-func (d *Display) container() *mpb.Progress {
-	if d.bars == nil {
-		d.bars = mpb.New(mpb.WithOutput(d.out), mpb.WithWidth(30), mpb.WithAutoRefresh())
-	}
-	return d.bars
+// New returns a display that writes to out, which is a terminal if live is set.
+func New(out io.Writer, live bool) *Display {
+	return &Display{out: out, live: live, began: time.Now()}
 }
 
 // Say prints a line above whatever is live.
@@ -48,11 +49,7 @@ func (d *Display) Say(format string, args ...any) {
 }
 
 func (d *Display) say(format string, args ...any) {
-	out := d.out
-	if d.bars != nil {
-		out = d.bars
-	}
-	fmt.Fprintf(out, format+"\n", args...)
+	d.draw(report.Printable(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // Planned implements pipelines.Observer.
@@ -60,36 +57,22 @@ func (d *Display) Planned(tasks int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.total, d.finished = tasks, 0
+	d.animate()
 }
 
 // Started implements pipelines.Observer.
 func (d *Display) Started(name string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !d.live {
-		return
-	}
-	if d.overall == nil {
-		d.overall = d.container().AddBar(0, mpb.BarPriority(1<<30), mpb.BarRemoveOnComplete(),
-			mpb.AppendDecorators(decor.CountersNoUnit(" %d of %d tasks, "), decor.Elapsed(decor.ET_STYLE_GO)))
-		d.overall.SetTotal(int64(d.total), false)
-		d.overall.SetCurrent(int64(d.finished))
-	}
-	d.running[name] = d.container().AddSpinner(0, mpb.BarWidth(1), mpb.BarRemoveOnComplete(),
-		mpb.AppendDecorators(decor.Name(name+" "), decor.Elapsed(decor.ET_STYLE_GO)))
+	d.running = append(d.running, runningTask{name, time.Now()})
 }
 
 // Finished implements pipelines.Observer.
 func (d *Display) Finished(task report.Task) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if bar := d.running[task.Name]; bar != nil {
-		bar.Abort(true)
-		delete(d.running, task.Name)
-	}
-	if d.finished++; d.overall != nil {
-		d.overall.SetCurrent(int64(d.finished))
-	}
+	d.running = slices.DeleteFunc(d.running, func(r runningTask) bool { return r.name == task.Name })
+	d.finished++
 	count := fmt.Sprintf("[%*d/%d]", len(fmt.Sprint(d.total)), d.finished, d.total)
 	switch task.Status {
 	case report.Done:
@@ -105,41 +88,33 @@ func (d *Display) Finished(task report.Task) {
 func (d *Display) Close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.bars == nil {
-		return
+	if d.frame != nil {
+		d.frame.Stop()
+		d.frame, d.total = nil, 0
+		d.draw("")
 	}
-	for _, bar := range d.running {
-		bar.Abort(true)
-	}
-	for _, bar := range []*mpb.Bar{d.overall, d.loads} {
-		if bar != nil {
-			bar.Abort(true)
-		}
-	}
-	d.bars.Wait()
-	d.bars, d.overall, d.loads, d.running = nil, nil, nil, map[string]*mpb.Bar{}
 }
 
 // downloads adds up all transfers, since a root has hundreds.
 type downloads struct {
-	active, files   int
-	received, total int64
-	lastLine        time.Time
+	active, files int
+	received      uint64
+	lastLine      time.Time
+}
+
+func (all downloads) String() string {
+	return english.Plural(all.files, "file", "") + ", " + humanize.Bytes(all.received)
 }
 
 // lineInterval spaces the plain lines of a long download.
 const lineInterval = 5 * time.Second
 
 // Download is for download.Client's Observe.
-func (d *Display) Download(_ string, size int64) download.Meter {
+func (d *Display) Download(string, int64) download.Meter {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.downloads.active++
-	d.downloads.total += max(size, 0)
-	if d.live && d.loads == nil {
-		d.loads = d.container().AddBar(0, mpb.BarPriority(-1), mpb.BarRemoveOnComplete(),
-			mpb.AppendDecorators(decor.Counters(decor.SizeB1000(0), " downloading, % .1f of % .1f")))
-	}
+	d.animate()
 	return meter{d}
 }
 
@@ -149,14 +124,11 @@ func (m meter) Add(n int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	all := &m.downloads
-	if all.received += int64(n); m.loads != nil {
-		m.loads.SetTotal(max(all.total, all.received), false)
-		m.loads.SetCurrent(all.received)
-	} else if !m.live && time.Since(all.lastLine) > lineInterval {
-		if all.files == 0 && all.lastLine.IsZero() {
+	if all.received += uint64(n); !m.live && time.Since(all.lastLine) > lineInterval {
+		if all.lastLine.IsZero() {
 			m.say("downloading")
 		} else {
-			m.say("downloading: %d files, %s so far", all.files, humanize.Bytes(uint64(all.received)))
+			m.say("downloading: %s so far", all)
 		}
 		all.lastLine = time.Now()
 	}
@@ -166,8 +138,5 @@ func (m meter) Done() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.downloads.files++
-	if m.downloads.active--; m.downloads.active == 0 && m.loads != nil {
-		m.loads.Abort(true)
-		m.loads = nil
-	}
+	m.downloads.active--
 }
