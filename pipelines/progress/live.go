@@ -64,8 +64,9 @@ func (d *Display) liveLines(mostTasks int) (lines []string) {
 	if hidden := len(d.running) - mostTasks; hidden > 0 {
 		lines = append(lines, fmt.Sprintf("%7s  and %d more", "", hidden))
 	}
-	if d.downloads.active > 0 {
-		lines = append(lines, fmt.Sprintf("%7s  downloading: %s", "", d.downloads))
+	// Between two downloads comes unpacking, and the line would flicker.
+	if d.downloads.active > 0 || d.downloads.files > 0 && len(d.running) == 0 {
+		lines = append(lines, fmt.Sprintf("%7s  downloaded: %s", "", d.downloads))
 	}
 	state := "preparing toolchains"
 	if d.total > 0 {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/xml"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -54,10 +55,14 @@ func TestLargeRunsKeepThePageSmallAndTheFailureInIt(t *testing.T) {
 	}
 }
 
-func BenchmarkFiles500Components(b *testing.B) {
-	store := newStore(b)
-	run := largeRun(b, store, 500)
-	for b.Loop() {
-		filesOf(b, store, run)
+func BenchmarkFiles(b *testing.B) {
+	for _, components := range []int{6, 500} {
+		b.Run(fmt.Sprint(components, "-components"), func(b *testing.B) {
+			store := newStore(b)
+			run := largeRun(b, store, components)
+			for b.Loop() {
+				filesOf(b, store, run)
+			}
+		})
 	}
 }
