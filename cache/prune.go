@@ -88,19 +88,16 @@ func (s *Store) prune(p Pruning) (freed int64, err error) {
 			size += kept.add(e)
 		}
 	}
-	// This also clears away the scratch space of killed runs.
-	trash, err := s.TempDir()
-	if err != nil {
-		return 0, err
-	}
+	// This also clears away the scratch space of killed runs. A full disk has no room for it.
+	trash, noTrash := s.TempDir()
 	for _, e := range entries {
 		for _, it := range e.items {
 			if kept[it] {
 				continue
 			}
-			// A checkout leaves in one step. Close deletes it, when no one has to wait for that.
-			if os.Remove(it.path) != nil {
-				if err := os.Rename(it.path, filepath.Join(trash, filepath.Base(it.path))); err != nil {
+			// A checkout is only moved. Close deletes it, when no one has to wait for that.
+			if os.Remove(it.path) != nil && (noTrash != nil || os.Rename(it.path, filepath.Join(trash, filepath.Base(it.path))) != nil) {
+				if err := RemoveAll(it.path); err != nil {
 					return freed, err
 				}
 			}

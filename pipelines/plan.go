@@ -74,7 +74,7 @@ func (p *Pipeline) Shell(ctx context.Context, cell *stacks.Cell, when string, op
 	for _, dep := range slices.Concat(cell.Deps, cell.Tools) {
 		r.addBuild(dep)
 	}
-	r.graph.run(ctx)
+	r.run(ctx)
 	if outcome := r.outcome(); outcome.Failed() || ctx.Err() != nil {
 		return outcome, ctx.Err()
 	}

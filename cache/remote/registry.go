@@ -72,8 +72,8 @@ func (r registry) tag(kind string, id cache.Digest) name.Tag {
 	return r.repository.Tag(kind + "-" + id.String())
 }
 
-func describe(b cache.Blob, kind types.MediaType) v1.Descriptor {
-	return v1.Descriptor{MediaType: kind, Size: b.Size, Digest: v1.Hash{Algorithm: "sha256", Hex: b.Digest.String()}}
+func describe(b cache.Blob) v1.Descriptor {
+	return v1.Descriptor{MediaType: blobType, Size: b.Size, Digest: v1.Hash{Algorithm: "sha256", Hex: b.Digest.String()}}
 }
 
 func (r registry) layer(ctx context.Context, digest v1.Hash) (v1.Layer, error) {
@@ -114,7 +114,7 @@ func (r registry) PutRecord(ctx context.Context, kind string, id cache.Digest, r
 		parts = append(parts, *described)
 	}
 	for _, b := range needs {
-		parts = append(parts, describe(b, blobType))
+		parts = append(parts, describe(b))
 	}
 	manifest, err := json.Marshal(v1.Manifest{SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Config: parts[0], Layers: parts[1:]})
 	if err != nil {
@@ -129,7 +129,7 @@ func (m rawManifest) RawManifest() ([]byte, error)      { return m, nil }
 func (rawManifest) MediaType() (types.MediaType, error) { return types.OCIManifestSchema1, nil }
 
 func (r registry) HasBlob(ctx context.Context, b cache.Blob) (bool, error) {
-	layer, err := r.layer(ctx, describe(b, blobType).Digest)
+	layer, err := r.layer(ctx, describe(b).Digest)
 	if err != nil {
 		return false, err
 	}
@@ -137,11 +137,11 @@ func (r registry) HasBlob(ctx context.Context, b cache.Blob) (bool, error) {
 }
 
 func (r registry) GetBlob(ctx context.Context, b cache.Blob) (io.ReadCloser, error) {
-	return r.get(ctx, describe(b, blobType).Digest)
+	return r.get(ctx, describe(b).Digest)
 }
 
 func (r registry) PutBlob(ctx context.Context, b cache.Blob, open func() (io.ReadCloser, error)) error {
-	layer, err := partial.CompressedToLayer(streamed{describe(b, blobType), open})
+	layer, err := partial.CompressedToLayer(streamed{describe(b), open})
 	if err != nil {
 		return err
 	}

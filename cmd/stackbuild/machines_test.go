@@ -79,7 +79,7 @@ func killEngine(ts *testscript.TestScript, _ bool, args []string) {
 
 // sleepers N SECONDS waits until N processes, in any container, run `sleep SECONDS`.
 func awaitSleepers(ts *testscript.TestScript, _ bool, args []string) {
-	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		count := 0
 		paths, _ := filepath.Glob("/proc/[0-9]*/cmdline") // The pattern is well formed.
 		for _, path := range paths {
