@@ -63,7 +63,7 @@ type packaging struct {
 // depend on. What failed is in the outcome.
 func (p *Pipeline) Run(ctx context.Context, units []*stacks.Unit, options Options) *Outcome {
 	r := p.newRun(units, options)
-	r.graph.run(ctx)
+	r.run(ctx)
 	return r.outcome()
 }
 
@@ -146,7 +146,7 @@ func (n *node) finishWith(result step.Result) {
 func (r *run) addPackaging(name string, needs []*node, work func(context.Context) (pack.Packed, error)) *packaging {
 	p := &packaging{name: name}
 	p.node = r.add(report.Package, name, needs, func(ctx context.Context, n *node) (err error) {
-		if p.Packed, err = work(pack.WhenStarted(ctx, n.started)); p.Packed.Cached {
+		if p.Packed, err = work(pack.WhenStarted(ctx, n.started)); p.Cached {
 			n.Status = report.Cached
 		}
 		return err
@@ -166,7 +166,7 @@ func (r *run) addUnit(u *stacks.Unit) *packaging {
 	}
 	peer := r.peerOf(u)
 	var needs []*node
-	for _, cell := range append(slices.Clip(cells), peer) {
+	for _, cell := range cells {
 		if b := r.addBuild(cell); !slices.Contains(needs, b.node) {
 			needs = append(needs, b.node)
 		}

@@ -49,7 +49,7 @@ func (r *run) auditLevels(cells []*stacks.Cell) error {
 			}
 			if i := slices.IndexFunc(uses[file.Path], func(use isa.Use) bool { return !use.RunsOn(level) }); i >= 0 {
 				use := uses[file.Path][i]
-				findings.Add(stacks.AuditCPULevel, strings.TrimPrefix("/"+file.Path, stacks.CondaPrefix+"/"),
+				findings.Add(stacks.AuditCPULevel, stacks.Shown(file.Path),
 					`has %s instructions (first at %s), which a %s CPU lacks, and never asks what its CPU can do. `+
 						`Take -march and -m flags out of the build; for a faster one, set cpu in targets and varies = ["cpu"].`,
 					use.Name, strings.TrimSpace(fmt.Sprintf("%s %#x", use.Member, use.Address)), level)
@@ -68,7 +68,7 @@ func (r *run) instructions(files cache.Tree) (map[string][]isa.Use, error) {
 		}
 		found, err := isa.Unguarded(file, entry.Size)
 		if err = errors.Join(err, file.Close()); err != nil {
-			return nil, fmt.Errorf("%s: %w", strings.TrimPrefix("/"+entry.Path, stacks.CondaPrefix+"/"), err)
+			return nil, fmt.Errorf("%s: %w", stacks.Shown(entry.Path), err)
 		}
 		if len(found) > 0 {
 			uses[entry.Path] = found
@@ -89,7 +89,8 @@ func (r *run) peerOf(u *stacks.Unit) *stacks.Cell {
 }
 
 func (r *run) auditParity(peer, cell *stacks.Cell) error {
-	if peer == cell {
+	// The peer is no need of the task, so that one variant's failure leaves the others to be tested.
+	if <-r.builds[peer].done; peer == cell || !r.builds[peer].succeeded() {
 		return nil
 	}
 	var interfaces [2]parity.Interface

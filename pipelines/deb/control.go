@@ -99,13 +99,21 @@ func (p Package) controlFiles(store *cache.Store, control string) (cache.Tree, e
 	if p.Ldconfig {
 		triggers = []string{"activate-noawait ldconfig"}
 	}
-	return textTree(store, map[string]string{
+	texts, err := textTree(store, map[string]string{
 		"control":   control,
 		"conffiles": joinLines(conffiles),
 		"md5sums":   joinLines(md5sums),
 		"shlibs":    joinLines(p.Shlibs),
 		"triggers":  joinLines(triggers),
 	})
+	for name, text := range p.Scripts {
+		script, stored := store.TextFile(name, text, true)
+		texts, err = append(texts, script), errors.Join(err, stored)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return cache.NewTree(texts)
 }
 
 // md5Of reads past the store's own check, which the payload's copy of the file goes through.

@@ -32,9 +32,10 @@ type Package struct {
 	Depends, Recommends, Provides, Conflicts, Replaces []string
 
 	GPUTargets  []string
-	BuildIDs    []string // any marks a -dbgsym package
-	Shlibs      []string // lines of the shlibs file
-	Ldconfig    bool     // refresh the loader's cache after installing
+	BuildIDs    []string          // any marks a -dbgsym package
+	Shlibs      []string          // lines of the shlibs file
+	Ldconfig    bool              // refresh the loader's cache after installing
+	Scripts     map[string]string // postinst and its like, by name
 	Files       cache.Tree
 	Time        time.Time // of every member
 	Compression Compression

@@ -152,7 +152,7 @@ func (d *draft) shlibs() []string {
 		if match == nil {
 			match = dashedSONAME.FindStringSubmatch(f.library)
 		}
-		if match != nil && f.Kind == cache.File && f.role == stacks.Library {
+		if match != nil && f.role == stacks.Library {
 			lines = append(lines, fmt.Sprintf("%s %s %s (>= %s)", path.Base(match[1]), match[2], cmp.Or(d.Alternative, d.Package.Package), d.about.Version.Debian()))
 		}
 	}

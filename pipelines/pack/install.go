@@ -8,6 +8,7 @@ import (
 
 	"example.org/stackbuild/cache"
 	"example.org/stackbuild/pipelines/binary"
+	"example.org/stackbuild/pipelines/manifest"
 	"example.org/stackbuild/pipelines/recipe"
 	"example.org/stackbuild/pipelines/step"
 	"example.org/stackbuild/stacks"
@@ -47,11 +48,13 @@ func (p *Packer) Install(output *stacks.Output, cell *stacks.Cell, wanted, avail
 		in.Scripts = []string{path.Join(cell.Dirs.Prefix, environmentScript)}
 	}
 	var system []string
+	var files []manifest.File
 	for _, pkg := range chosen {
 		in.Packages = append(in.Packages, step.Input{Label: "package " + pkg.Package, At: "/", Tree: p.installedTree(pkg)})
 		system = append(system, pkg.System...)
-		in.Programs = append(in.Programs, programs(pkg, in.Prefix)...)
+		files = append(files, pkg.Files...)
 	}
+	in.Programs = programs(files, in.Prefix)
 	for _, relation := range sorted(system) {
 		in.System = append(in.System, stacks.Word{Text: relation, Range: cell.Component.Range})
 	}
@@ -77,14 +80,14 @@ func bestFit(cell *stacks.Cell, slot string, packages []*Package) (best *Package
 	return best
 }
 
-// programs returns the compiled programs of a package that are on PATH, and the links to them.
-func programs(pkg *Package, prefix string) []string {
+// programs returns the compiled programs that are on PATH, and the links to them.
+func programs(files []manifest.File, prefix string) []string {
 	compiled := map[string]bool{}
-	for _, f := range pkg.Files {
+	for _, f := range files {
 		compiled[path.Join("/", prefix, f.Path)] = f.Kind == binary.Program
 	}
 	var paths []string
-	for _, f := range pkg.Files {
+	for _, f := range files {
 		name := path.Join("/", prefix, f.Path)
 		if strings.HasSuffix(path.Dir(name), "bin") && (compiled[name] || f.Link != "" && (compiled[f.Link] || compiled[path.Join(path.Dir(name), f.Link)])) {
 			paths = append(paths, name)

@@ -27,7 +27,7 @@ func (j *unitJob) relateLibraries(p *part, offers []offer) error {
 			}
 			owner, _ := j.debian.Library(soname, absoluteRunPaths(f.info)...)
 			if owner == nil || strings.Contains(soname, "/") {
-				j.findings.Add(stacks.AuditNeeded, shown(f.Path), "needs %s, which no package for %s provides: it was only in the build root. "+
+				j.findings.Add(stacks.AuditNeeded, stacks.Shown(f.Path), "needs %s, which no package for %s provides: it was only in the build root. "+
 					"Install it too, or add its component to depends_on, or its Debian package to libraries.", soname, j.Arch)
 				continue
 			}
@@ -42,7 +42,7 @@ func (j *unitJob) relateLibraries(p *part, offers []offer) error {
 			} else if spec, found := condaProvider(j.Output, owner, soname, relation); found {
 				p.system, p.depends = append(p.system, relation), append(p.depends, spec)
 			} else {
-				j.findings.Add(stacks.AuditNeeded, shown(f.Path), "needs %[1]s (Debian's %[2]s), for which no conda package is known. In output %[3]q, "+
+				j.findings.Add(stacks.AuditNeeded, stacks.Shown(f.Path), "needs %[1]s (Debian's %[2]s), for which no conda package is known. In output %[3]q, "+
 					`either name one with providers = { %[1]q = "PACKAGE" }, or carry the library along with bundle = [%[1]q].`, soname, owner.Name, j.Output.Name)
 			}
 		}

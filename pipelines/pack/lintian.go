@@ -6,6 +6,7 @@ import (
 
 	"example.org/stackbuild/pipelines/binary"
 	"example.org/stackbuild/pipelines/deb"
+	"example.org/stackbuild/pipelines/tune"
 	"example.org/stackbuild/stacks"
 )
 
@@ -28,8 +29,11 @@ func (d *draft) overrides() []deb.Override {
 	if slices.ContainsFunc(d.files, func(f file) bool { return f.role == stacks.Dev && path.Ext(f.Path) == ".mod" }) {
 		add("A dependency on gfortran would ask for this arch's own, and so rule out building with a cross compiler.", "missing-prerequisite-for-gfortran-module")
 	}
-	if d.Role == stacks.Library && d.Alternative != "" {
+	if d.Role == stacks.Library && d.Alternative != "" && d.Alternative != d.Package.Package {
 		add("It is one of several builds of a library, each of which provides the SONAME's package.", "package-name-doesnt-match-sonames")
+	}
+	if slices.ContainsFunc(d.files, func(f file) bool { return tune.IsSelector(f.Path) }) {
+		add("The selector must start whatever state the libraries are in.", "statically-linked-binary")
 	}
 	return overrides
 }

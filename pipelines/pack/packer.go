@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -266,12 +265,4 @@ func (p *Packer) info(entry cache.Entry) (binary.Info, error) {
 		info, err := binary.Read(file, entry.Size)
 		return info, errors.Join(err, file.Close())
 	})
-}
-
-// shown returns a path below the root folder as users know it.
-func shown(name string) string {
-	if relative, inConda := strings.CutPrefix(name, stacks.CondaPrefix[1:]+"/"); inConda {
-		return relative
-	}
-	return path.Join("/", name)
 }

@@ -91,7 +91,7 @@ func (j *unitJob) classify(b Built) ([]file, error) {
 		}
 		info, err := j.info(target)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", shown(target.Path), err)
+			return nil, fmt.Errorf("%s: %w", stacks.Shown(target.Path), err)
 		}
 		if entry.Kind == cache.File {
 			f.info = info

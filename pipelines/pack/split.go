@@ -134,7 +134,7 @@ func (j *unitJob) addLoose(loose map[string][]file) error {
 }
 
 func (j *unitJob) sharedPath(name, stem, group, other string) error {
-	return fmt.Errorf("%s would be in both %s-%s and %[2]s-%[4]s, which must install side by side. Put the gfx target into the file's name, or make the file the same for all targets", shown(name), stem, group, other)
+	return fmt.Errorf("%s would be in both %s-%s and %[2]s-%[4]s, which must install side by side. Put the gfx target into the file's name, or make the file the same for all targets", stacks.Shown(name), stem, group, other)
 }
 
 func sameFiles(a, b []file) bool {

@@ -15,6 +15,7 @@ import (
 	"example.org/stackbuild/pipelines/conda"
 	"example.org/stackbuild/pipelines/deb"
 	"example.org/stackbuild/pipelines/manifest"
+	"example.org/stackbuild/pipelines/tune"
 	"example.org/stackbuild/stacks"
 	"example.org/stackbuild/stacks/gfx"
 	"example.org/stackbuild/toolchains/debian"
@@ -53,7 +54,7 @@ func (p *Packer) write(ctx context.Context, d *draft) (*Package, []audit.File, e
 	}
 	for _, entry := range tree {
 		if back, _ := packed.Lookup(entry.Path); back.Kind != entry.Kind || back.Blob != entry.Blob {
-			return nil, nil, fmt.Errorf("%s did not come back from %s as it went in", shown(entry.Path), pkg.Path)
+			return nil, nil, fmt.Errorf("%s did not come back from %s as it went in", stacks.Shown(entry.Path), pkg.Path)
 		}
 	}
 	if pkg.Installed, err = p.Store.SaveTree(installed); err != nil {
@@ -86,7 +87,7 @@ func (p *Packer) describe(d *draft, pkg *Package, packed cache.Tree) ([]audit.Fi
 	for _, entry := range packed.Filter(func(e cache.Entry) bool { return e.Kind != cache.EmptyDir }) {
 		info, err := p.info(entry)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", shown(entry.Path), err)
+			return nil, fmt.Errorf("%s: %w", stacks.Shown(entry.Path), err)
 		}
 		f, ours := planned[entry.Path]
 		if !ours {
@@ -94,11 +95,11 @@ func (p *Packer) describe(d *draft, pkg *Package, packed cache.Tree) ([]audit.Fi
 		}
 		targets := append([]gfx.Target{}, info.Targets()...)
 		pkg.Files = append(pkg.Files, manifest.File{
-			Path: shown(entry.Path), Role: f.role, Kind: info.Kind, Link: entry.Target, SHA256: entry.Digest, Size: entry.Size,
+			Path: stacks.Shown(entry.Path), Role: f.role, Kind: info.Kind, Link: entry.Target, SHA256: entry.Digest, Size: entry.Size,
 			SONAME: info.SONAME, CPU: f.level, GPUTargets: targets, GPUBytes: info.BytesPerTarget(),
 		})
 		pkg.GPUTargets = append(pkg.GPUTargets, targets...)
-		files = append(files, audit.File{Entry: entry, Info: info, Shown: shown(entry.Path)})
+		files = append(files, audit.File{Entry: entry, Info: info, Shown: stacks.Shown(entry.Path)})
 	}
 	slices.SortFunc(pkg.GPUTargets, gfx.Compare)
 	pkg.GPUTargets = slices.Compact(pkg.GPUTargets)
@@ -136,6 +137,9 @@ func (p *Packer) writeDeb(w io.Writer, d *draft, pkg *Package, tree cache.Tree) 
 		Shlibs: d.shlibs(), Ldconfig: d.ldconfig, Time: p.Epoch,
 	}
 	for _, f := range d.files {
+		if tune.IsSelector(f.Path) {
+			out.Scripts = tune.DebianScripts("/" + f.Path)
+		}
 		if pkg.Role == stacks.Debug {
 			out.BuildIDs = append(out.BuildIDs, f.info.BuildID)
 		} else {

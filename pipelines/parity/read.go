@@ -14,6 +14,7 @@ import (
 
 	"example.org/stackbuild/cache"
 	"example.org/stackbuild/pipelines/binary"
+	"example.org/stackbuild/stacks"
 )
 
 // Revision changes with what Read finds, since that is cached.
@@ -47,7 +48,7 @@ func Read(store *cache.Store, files cache.Tree, lib string) ([]Name, error) {
 			return nil, fmt.Errorf("%s: %w", path.Base(entry.Path), err)
 		}
 		for _, name := range found {
-			name.File = strings.TrimPrefix(entry.Path, path.Dir(lib)[1:]+"/")
+			name.File = stacks.Shown(entry.Path)
 			if name.Kind == Fortran {
 				name.Module = strings.TrimSuffix(path.Base(entry.Path), ".mod")
 			}
