@@ -78,11 +78,11 @@ func (p *Pipeline) probe(ctx context.Context) error {
 		}
 		p.abilities[t] = abilities
 		for _, target := range asked {
-			if refusal, refused := abilities.Refused[target]; refused {
+			if i := slices.IndexFunc(cells, func(c *stacks.Cell) bool { return abilities.Refusal(c, target) != "" }); i >= 0 {
 				others := slices.DeleteFunc(slices.Clone(abilities.Processors), func(name string) bool { return name == target.Processor })
 				problems.Add(s.Targets.GFXRange[target], "GPU target not supported",
 					"clang %s of toolchain %q cannot build for %s (%s). %s For a newer GPU, give the toolchain a newer llvm or suite.",
-					abilities.Clang, t.Name, target, refusal, stacks.Suggest(target.Processor, others))
+					abilities.Clang, t.Name, target, abilities.Refusal(cells[i], target), stacks.Suggest(target.Processor, others))
 			}
 		}
 		for _, cell := range cells {

@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,9 +23,11 @@ type Abilities struct {
 	Clang, Translator string
 	// Backends are the targets that LLVM was built with.
 	Backends []string
-	// Processors are the GPUs that it knows; Refused says why it cannot build for a requested one.
+	// Processors are the GPUs that it knows; refused says why it cannot build for a requested one.
 	Processors []string
-	Refused    map[gfx.Target]string
+	refused    map[gfx.Target]string
+	// bare are the refused targets that only lack device libraries.
+	bare []gfx.Target
 	// Second is a further clang, which writes the SPIR-V that the first cannot.
 	Second *SecondClang
 	// needsV6 is set if a requested target only exists in code object version 6.
@@ -50,6 +53,16 @@ func (a Abilities) Route(asked stacks.Route) stacks.Route {
 	return stacks.Translator
 }
 
+// Refusal says why a cell cannot be built for a target, if it cannot. The toolchain's
+// device libraries do not matter to one that does without, or may get them from a dependency.
+func (a Abilities) Refusal(cell *stacks.Cell, target gfx.Target) string {
+	independent := len(cell.Deps) > 0 || strings.Contains(fmt.Sprint(cell.Script, cell.Env, cell.Option), "-nogpulib")
+	if !slices.Contains(cell.GFX, target) || independent && slices.Contains(a.bare, target) {
+		return ""
+	}
+	return a.refused[target]
+}
+
 const codeObjectV6 = "-mcode-object-version=6"
 
 func (a Abilities) deviceFlags() []string {
@@ -65,11 +78,15 @@ const describeLLVM = `cd "$DESTDIR"
 "$1" --target=amdgcn-amd-amdhsa -nogpulib -print-supported-cpus 2>&1 | awk '$1 ~ /^gfx/ { print $1 }' >processors
 if [ -n "$2" ]; then "$2" --version | awk '/LLVM version/ { print $NF }' >translator; fi`
 
-// tryTarget leaves "v6" or "refused" unless the plain command works.
+// tryTarget leaves "v6" if that is needed, "refused" unless a command works, and
+// "bare" if one does without the device libraries.
 const tryTarget = `cd "$DESTDIR"
 echo '__attribute__((global)) void kernel() {}' >/tmp/probe.hip
 try() { "$@" -nogpuinc --cuda-device-only -c /tmp/probe.hip -o /tmp/probe.out; }
-if try "$@" 2>/tmp/refusal; then :; elif try "$@" ` + codeObjectV6 + `; then echo >v6; else grep -m1 error: /tmp/refusal >refused || echo failed >refused; fi`
+either() { try "$@" 2>/tmp/refusal || { try "$@" ` + codeObjectV6 + ` && echo >v6; }; }
+either "$@" && exit
+grep -m1 error: /tmp/refusal >refused || echo failed >refused
+if either "$@" -nogpulib; then echo >bare; fi`
 
 // Probe finds out what a toolchain can do for some GPU targets.
 func (p *Planner) Probe(ctx context.Context, runner *step.Runner, t *stacks.Toolchain, targets []gfx.Target) (Abilities, error) {
@@ -103,11 +120,14 @@ func (p *Planner) Probe(ctx context.Context, runner *step.Runner, t *stacks.Tool
 	llvm := answers[len(targets)]
 	a := Abilities{
 		Clang: strings.TrimSpace(llvm["clang"]), Translator: strings.TrimSpace(llvm["translator"]),
-		Backends: strings.Fields(llvm["backends"]), Processors: strings.Fields(llvm["processors"]), Refused: map[gfx.Target]string{},
+		Backends: strings.Fields(llvm["backends"]), Processors: strings.Fields(llvm["processors"]), refused: map[gfx.Target]string{},
 	}
 	for i, target := range targets {
 		if refusal := answers[i]["refused"]; refusal != "" {
-			a.Refused[target] = strings.TrimSpace(refusal)
+			a.refused[target] = strings.TrimSpace(refusal)
+		}
+		if answers[i]["bare"] != "" {
+			a.bare = append(a.bare, target)
 		}
 		a.needsV6 = a.needsV6 || answers[i]["v6"] != ""
 	}
