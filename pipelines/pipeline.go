@@ -60,7 +60,7 @@ func (p *Pipeline) probe(ctx context.Context) error {
 	problems := s.NewProblems()
 	for _, t := range s.Toolchains {
 		cells := slices.DeleteFunc(slices.Clone(p.Matrix.Cells), func(c *stacks.Cell) bool { return c.Component.Toolchain != t })
-		if len(cells) == 0 || len(t.Repositories) == 0 {
+		if len(cells) == 0 || !t.HasBase() {
 			continue
 		}
 		asked := slices.DeleteFunc(slices.Clone(s.Targets.GFX), func(target gfx.Target) bool {

@@ -19,6 +19,8 @@ func main() {
 		err = runStep()
 	case "compile":
 		os.Exit(launcher.Run(os.Args[2:]))
+	case "configure":
+		os.Exit(launcher.Configure(os.Args[2:]))
 	case "receive":
 		err = receiveLayer(args[1], args[2])
 	case "unpack":

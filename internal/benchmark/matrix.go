@@ -76,7 +76,7 @@ component "library" {
   }
 }
 output "deb" {}
-output "conda" { bundle = ["libamdhip64.so.5"] } # The peers leave the runtime out.
+output "conda" { providers = { "libamdhip64.so.5" = "hip-runtime-amd" } }
 `
 
 func (l library) description() string {

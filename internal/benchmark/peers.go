@@ -29,11 +29,7 @@ func (b *bench) inPeerRoot(dir string, argv ...string) cost {
 }
 
 // dropResults keeps the toolchains and the compiled helper.
-func (b *bench) dropResults() {
-	for _, kind := range []string{"steps", "compiles", "packed", "history"} {
-		check(os.RemoveAll(b.path("cache", "v1", kind)))
-	}
-}
+func (b *bench) dropResults() { b.stackbuild(b.work, "cache", "drop", "steps", "compiles") }
 
 func deviceCompiles(dist string) (count int) {
 	var run report.Run

@@ -90,7 +90,7 @@ func (p *Planner) Build(cell *stacks.Cell, in Inputs) (step.Step, error) {
 		Spec: spec.Spec{
 			Env: t.buildEnvironment(), Ldconfig: t.ldconfig(), Setup: t.setup(), Commands: t.commands(),
 			KeepBuild: slices.ContainsFunc(cell.Tests, func(test stacks.Test) bool { return test.CTest }),
-			Launcher:  t.launcher(root),
+			Launcher:  t.launcher(root, inputs),
 			Finish:    &spec.Finish{Machine: uint16(elfMachines[cell.Machine]), Binutils: t.compilers.Binutils},
 		},
 	}
@@ -167,7 +167,13 @@ func (t target) ldconfig() []string {
 // partOfCompiler matches a dependency's files that would change how the toolchain's compilers work.
 var partOfCompiler = regexp.MustCompile(`^usr/(lib(exec)?/(gcc|llvm-)|bin/.*(gcc|g\+\+|clang|\bas$)|lib/.*lib(LLVM|clang))`)
 
-func (t target) launcher(root *toolchains.Root) *spec.Launcher {
+func (t target) launcher(root *toolchains.Root, inputs []step.Input) *spec.Launcher {
+	surroundings := cache.NewKey("surroundings").Add("root", root.ID().String())
+	for _, input := range inputs {
+		if input.At != spec.Source && input.At != spec.Patches {
+			surroundings.Add(input.At, input.Tree.ID.String())
+		}
+	}
 	compilers := cache.NewKey("compilers").Add("root", t.compilers.ID.String())
 	if t.Abilities.SecondFor(t.SPIRVRoute) != nil { // It lies above the compilers' layers.
 		compilers.Add("tools", root.ID().String())
@@ -183,5 +189,5 @@ func (t target) launcher(root *toolchains.Root) *spec.Launcher {
 		}
 		headers.Add("dependency", cache.Sum([]byte(strings.Join(names, "\x00"))).String())
 	}
-	return &spec.Launcher{Component: t.Component.Name, Compilers: compilers.ID().String(), Headers: headers.ID().String()}
+	return &spec.Launcher{Component: t.Component.Name, Compilers: compilers.ID().String(), Headers: headers.ID().String(), Surroundings: surroundings.ID().String()}
 }

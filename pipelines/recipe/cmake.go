@@ -45,7 +45,7 @@ func (t target) cmake() []spec.Command {
 			options[name] = strings.Join(stacks.GFXNames(t.GFX), ";")
 		}
 	}
-	configure := []string{"cmake", "-S", t.sourceDir(), "-B", spec.Build, "-G", "Ninja", "--no-warn-unused-cli"}
+	configure := []string{spec.Helper, "configure", "cmake", "-S", t.sourceDir(), "-B", spec.Build, "-G", "Ninja", "--no-warn-unused-cli"}
 	return []spec.Command{
 		{Dir: spec.Build, Argv: append(configure, t.definitions(options, "ON", "OFF", ";")...)},
 		withJobs("cmake", "--build", "."),

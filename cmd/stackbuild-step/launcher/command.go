@@ -122,6 +122,10 @@ func (c *command) addInput(path, language string, driverIsCXX bool) bool {
 
 // isWhole reports whether the parts that were read make a command of a known shape.
 func (c *command) isWhole() bool {
+	// With -c, an object among the inputs would only be checked for being there.
+	if c.compileOnly && slices.ContainsFunc(c.words(linker), isLinkInput) {
+		return false
+	}
 	if len(c.sources) == 0 || c.output == "-" || strings.HasPrefix(c.output, "/dev/") {
 		return false
 	}

@@ -36,15 +36,19 @@ func (l *launcher) compile(c *command, s source) (result, error) {
 	if l.isClang && !c.compileOnly {
 		args = append(args, "-Qunused-arguments")
 	}
-	// Unused flags earn warnings, which a check for a flag looks for.
-	if c.compileOnly && len(c.words(linker)) > 0 || len(c.targets) > 0 && c.compileOnly {
+	if !l.isClang && len(c.targets) > 0 {
 		return result{}, errDeclined
+	}
+	// Unused flags earn warnings, which a check for a flag looks for.
+	unused := c.unusedWords()
+	for _, target := range c.targets {
+		unused = append(unused, "--offload-arch="+target)
 	}
 	read, err := l.fingerprint(args, s)
 	if err != nil {
 		return result{}, err
 	}
-	r, hit, err := cached(l.objectKey(c, s, read.Digest), func() (result, error) { return l.produce(args, s) })
+	r, hit, err := cached(l.objectKey(c, s, append(unused, read.Digest)...), func() (result, error) { return l.produce(slices.Concat(args, unused), s) })
 	l.report(spec.Host, hit, r.took)
 	r.files = read.Files
 	return r, err

@@ -64,6 +64,9 @@ func Run(argv []string) int {
 	}
 	l.probe = strings.HasPrefix(l.dir, spec.Build+"/CMakeFiles/CMakeScratch/TryCompile-")
 
+	if l.probe && l.isClang && slices.ContainsFunc(args, isABIProbe) {
+		args = append(args, "--start-no-unused-arguments", "--cuda-host-only", "--end-no-unused-arguments")
+	}
 	c, understood := parse(args, strings.HasSuffix(l.compiler, "++"))
 	if !understood || slices.ContainsFunc(unsettling, func(name string) bool { return os.Getenv(name) != "" }) || c.isHIP() && !l.isClang {
 		return exitStatus(l.runAsGiven(args))
@@ -76,6 +79,12 @@ func Run(argv []string) int {
 		return exitStatus(err)
 	}
 	return exitStatus(l.runAsGiven(args))
+}
+
+// isABIProbe matches the file from which CMake learns the host's ABI and search
+// paths. It has no kernels, and being compiled with -v it cannot be cached.
+func isABIProbe(arg string) bool {
+	return strings.HasPrefix(arg, "/usr/share/cmake") && strings.Contains(filepath.Base(arg), "CompilerABI.")
 }
 
 // errDeclined means that the command must be run as it was given.

@@ -86,6 +86,8 @@ type Launcher struct {
 	Compilers string `json:"compilers"`
 	// Headers identifies the names of all files outside Home.
 	Headers string `json:"headers"`
+	// Surroundings identifies the content of all that the step is given, but its source.
+	Surroundings string `json:"surroundings"`
 }
 
 // Status is how a step ended.
