@@ -64,7 +64,7 @@ func Run(argv []string) int {
 	}
 	l.probe = strings.HasPrefix(l.dir, spec.Build+"/CMakeFiles/CMakeScratch/TryCompile-")
 
-	if l.probe && l.isClang && slices.ContainsFunc(args, isABIProbe) {
+	if l.isClang && slices.ContainsFunc(args, l.asksAboutHost) {
 		args = append(args, "--start-no-unused-arguments", "--cuda-host-only", "--end-no-unused-arguments")
 	}
 	c, understood := parse(args, strings.HasSuffix(l.compiler, "++"))
@@ -81,10 +81,13 @@ func Run(argv []string) int {
 	return exitStatus(l.runAsGiven(args))
 }
 
-// isABIProbe matches the file from which CMake learns the host's ABI and search
-// paths. It has no kernels, and being compiled with -v it cannot be cached.
-func isABIProbe(arg string) bool {
-	return strings.HasPrefix(arg, "/usr/share/cmake") && strings.Contains(filepath.Base(arg), "CompilerABI.")
+// asksAboutHost matches the files from which CMake learns what the compiler is and
+// where it searches. They have no kernels, and with their -v they cannot be cached.
+func (l *launcher) asksAboutHost(arg string) bool {
+	if arg == "CMakeHIPCompilerId.hip" { // Without a gfx list, CMake takes the default target from this one.
+		return strings.HasPrefix(l.dir, spec.Build+"/CMakeFiles/") && os.Getenv("GPU_TARGETS") != ""
+	}
+	return l.probe && strings.HasPrefix(arg, "/usr/share/cmake") && strings.Contains(filepath.Base(arg), "CompilerABI.")
 }
 
 // errDeclined means that the command must be run as it was given.
