@@ -33,7 +33,7 @@ func (j *unitJob) checkAgainstDebian() error {
 		for _, f := range slices.Concat(p.files, forwarders) {
 			if owner := j.debian.Owner(f.Path); owner != nil && f.Kind != cache.EmptyDir {
 				clash(owner.Name, "would overwrite "+stacks.Shown(f.Path)+" of")
-			} else if f.library != "" && j.Output.Layout.Flat() {
+			} else if f.library != "" && f.role == stacks.Library && j.Output.Layout.Flat() {
 				if owner, _ := j.debian.Library(f.library); owner != nil {
 					clash(owner.Name, "would compete for "+f.library+" with")
 				}

@@ -2,7 +2,7 @@
 set -eu
 . scripts/common.sh
 rm -rf root
-make_compiler_root root build-essential,crossbuild-essential-arm64,libc6-dev:arm64,libstdc++-14-dev:arm64,debhelper,fakeroot,ccache,rocm-cmake,patchelf,zip,zstd,ca-certificates
+make_compiler_root root apt-utils,build-essential,crossbuild-essential-arm64,libc6-dev:arm64,libstdc++-14-dev:arm64,debhelper,fakeroot,ccache,rocm-cmake,patchelf,zip,zstd,ca-certificates
 
 # These cannot be installed beside hipcc, so only their files for the target are taken.
 chroot root sh -ec 'cd /tmp
