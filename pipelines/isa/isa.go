@@ -64,7 +64,7 @@ func Unguarded(r io.ReaderAt, size int64) ([]Use, error) {
 		}
 		for _, section := range f.Sections {
 			isCode := section.Type == elf.SHT_PROGBITS && section.Flags&elf.SHF_EXECINSTR != 0
-			if dispatches || !isCode && (section.Type != elf.SHT_RELA || f.Type == elf.ET_REL) {
+			if dispatches || !isCode && (section.Type != elf.SHT_RELA || f.Type == elf.ET_REL) { //nolint:misspell // It is ELF's name.
 				continue
 			}
 			data, err := section.Data()
