@@ -50,7 +50,9 @@ func (s *Store) place(b Blob) string {
 }
 
 // Has reports whether the blob is present and untouched.
-func (s *Store) Has(b Blob) bool { return untouched(s.place(b), b) }
+func (s *Store) Has(b Blob) bool {
+	return untouched(s.place(b), b) && (!s.distrusted || s.Check(b) == nil)
+}
 
 // Find returns the plain blob with this digest, for callers that do not know its size.
 func (s *Store) Find(digest Digest) (Blob, bool) {
@@ -158,7 +160,7 @@ func (s *Store) Open(b Blob) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &checkedFile{file: file, want: b.Digest, sum: sha256.New()}, nil
+	return &checkedFile{store: s, file: file, want: b.Digest, sum: sha256.New()}, nil
 }
 
 // CopyTo writes a blob's content to w.
@@ -182,9 +184,10 @@ func (s *Store) Bytes(b Blob) ([]byte, error) {
 }
 
 type checkedFile struct {
-	file *os.File
-	want Digest
-	sum  hash.Hash
+	store *Store
+	file  *os.File
+	want  Digest
+	sum   hash.Hash
 }
 
 func (c *checkedFile) Read(p []byte) (int, error) {
@@ -192,7 +195,11 @@ func (c *checkedFile) Read(p []byte) (int, error) {
 	c.sum.Write(p[:n])
 	if errors.Is(err, io.EOF) && Digest(c.sum.Sum(nil)) != c.want {
 		damaged := fmt.Errorf("the cache file %s was damaged and has been dropped; run the command again", c.file.Name())
-		return n, errors.Join(damaged, os.Remove(c.file.Name()))
+		if err := os.Remove(c.file.Name()); err != nil {
+			return n, errors.Join(damaged, err)
+		}
+		c.store.dropped(ErrDamaged)
+		return n, damaged
 	}
 	return n, err
 }

@@ -28,6 +28,10 @@ type Store struct {
 	// written counts the bytes that were added, and untallied those that the tally lacks.
 	written, untallied atomic.Int64
 
+	checked    sync.Map // the blobs that have been read through
+	distrusted bool
+	dropped    func(cause error)
+
 	checkouts Once[Digest, string]
 	sharing   *sharing // nil without a shared cache
 }
@@ -39,7 +43,7 @@ func Open(dir string) (*Store, error) {
 		return nil, err
 	}
 	// The version keeps entries of another format out of sight.
-	s := &Store{dir: filepath.Join(dir, "v1"), opened: time.Now()}
+	s := &Store{dir: filepath.Join(dir, "v1"), opened: time.Now(), dropped: func(error) {}}
 	s.inUse = lockDir(s.dir)
 	if err = os.MkdirAll(s.path("scratch"), 0o700); err == nil {
 		err = s.inUse.RLock()

@@ -45,6 +45,7 @@ func Merge(ctx context.Context, store *cache.Store, shards []shard.Record) (*Out
 			return nil, err
 		}
 		m.Artifacts = o.Manifest.Artifacts // The rest of it is the same in all shards.
+		m.AddRoots(o.Manifest.Roots)
 		o.Manifest = m
 		for unit, packed := range record.Packed {
 			if known, twice := o.packed[unit]; !twice {
@@ -67,20 +68,14 @@ func Merge(ctx context.Context, store *cache.Store, shards []shard.Record) (*Out
 }
 
 func importFiles(ctx context.Context, store *cache.Store, record shard.Record, m manifest.Manifest) error {
-	files, err := dist.Contents(m, nil)
-	if err != nil {
-		return err
-	}
-	for name, file := range files {
+	for _, artifact := range m.Artifacts {
 		if err := ctx.Err(); err != nil {
 			return err
-		} else if file.Data != nil {
-			continue
 		}
-		path := filepath.Join(record.Dir, name)
+		path := filepath.Join(record.Dir, artifact.Path)
 		if found, err := importFile(store, path); err != nil {
 			return MismatchError{fmt.Errorf("%w; copy shard %s again, whole", err, record.Part)}
-		} else if found.Digest != file.Blob.Digest {
+		} else if found.Digest != artifact.SHA256 {
 			return MismatchError{fmt.Errorf("%s is not the file that shard %s wrote; copy that again", path, record.Part)}
 		}
 	}

@@ -28,6 +28,8 @@ type Outcome struct {
 	known, tried map[string]bool
 	// packed holds the units that have passed.
 	packed map[string]pack.Packed
+	// halted is set if a mishap has stopped the run, which then changes no package of dist.
+	halted bool
 	shard  *shard.Record // nil for a whole run
 }
 
@@ -37,7 +39,7 @@ func (r *run) outcome() *Outcome {
 	o.Run = report.Run{
 		Stack: s.Name, Started: r.start, Seconds: time.Since(r.start).Seconds(), Jobs: r.runner.Pool.Size(), Containers: r.runner.Containers(),
 		Notices:  append([]string{}, r.Notices...),
-		Manifest: manifest.Manifest{Stack: s.Name, Version: s.Version.String(), Revision: s.Revision, Epoch: r.packer.Epoch.Unix()},
+		Manifest: manifest.Manifest{Stack: s.Name, Version: s.Version.String(), Revision: s.Revision, Epoch: r.packer.Epoch.Unix(), Roots: r.roots},
 	}
 	r.failOverlaps()
 	verdicts := map[*packaging]report.Status{}
@@ -54,7 +56,7 @@ func (r *run) outcome() *Outcome {
 		}
 	}
 	for _, n := range r.nodes {
-		o.Tasks = append(o.Tasks, n.Task)
+		o.Tasks, o.halted = append(o.Tasks, n.Task), o.halted || n.metMishap() && !r.KeepGoing
 	}
 	o.Targets = r.targets(o.Manifest)
 	return o
@@ -108,9 +110,13 @@ func (r *run) verdict(p *packaging, verdicts map[*packaging]report.Status) repor
 		return verdict
 	}
 	verdicts[p] = report.Done // A bundle and the units that it serves may need each other.
-	statuses := []report.Status{p.Status}
-	for _, n := range slices.Concat(p.needs, p.tests) {
-		statuses = append(statuses, n.Status)
+	var statuses []report.Status
+	for _, n := range slices.Concat([]*node{p.node}, p.needs, p.tests) {
+		if n.metMishap() {
+			statuses = append(statuses, report.Skipped)
+		} else {
+			statuses = append(statuses, n.Status)
+		}
 	}
 	uses := p.uses
 	if p.unit == nil && len(p.Packages) > 0 && p.Packages[0].Role == stacks.Bundle {
@@ -160,6 +166,22 @@ func (o *Outcome) Publish(ctx context.Context, dir string, signer *dist.Signer) 
 		return err
 	}
 	defer folder.Close()
+	if o.halted {
+		o.Manifest.Artifacts = folder.Previous.Artifacts
+	} else if err := o.publishPackages(folder, signer); err != nil {
+		return err
+	}
+	files, err := o.Files(o.store)
+	if err != nil {
+		return err
+	}
+	if o.shard != nil {
+		files[shard.RecordPath] = dist.Bytes([]byte(asText(o.shard)))
+	}
+	return folder.Report(files)
+}
+
+func (o *Outcome) publishPackages(folder *dist.Folder, signer *dist.Signer) error {
 	fresh := map[string]bool{}
 	for _, artifact := range o.Manifest.Artifacts {
 		fresh[artifact.Path] = true
@@ -169,18 +191,10 @@ func (o *Outcome) Publish(ctx context.Context, dir string, signer *dist.Signer) 
 			o.Manifest.Artifacts = append(o.Manifest.Artifacts, old)
 		}
 	}
-	files, err := dist.Contents(o.Manifest, signer)
+	o.Manifest.AddRoots(folder.Previous.Roots)
+	files, err := dist.Contents(o.Manifest, signer, folder)
 	if err != nil {
 		return err
 	}
-	if err := folder.Publish(files); err != nil {
-		return err
-	}
-	if files, err = o.Files(o.store); err != nil {
-		return err
-	}
-	if o.shard != nil {
-		files[shard.RecordPath] = dist.Bytes([]byte(asText(o.shard)))
-	}
-	return folder.Report(files)
+	return folder.Publish(files)
 }

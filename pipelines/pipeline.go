@@ -113,18 +113,23 @@ func (p *Pipeline) checkRoute(problems *stacks.Problems, cell *stacks.Cell, abil
 	}
 }
 
-// inputs returns what a cell's build starts from, given the results of its dependencies.
-func (p *Pipeline) inputs(ctx context.Context, cell *stacks.Cell, installed map[*stacks.Cell]recipe.Installed) (recipe.Inputs, error) {
-	var pin source.Pin
-	var err error
+// pin returns what the lock says of a cell's source.
+func (p *Pipeline) pin(cell *stacks.Cell) (pin source.Pin, err error) {
 	switch cell.Source.Kind {
 	case stacks.FromGit:
 		pin.Commit, _ = p.toolchains.Lock.Commit(cell.Source)
 	case stacks.FromDebian:
-		if pin.Repository, err = p.toolchains.DebianRepository(cell.Component.Toolchain); err != nil {
-			return recipe.Inputs{}, err
-		}
+		pin.Repository, err = p.toolchains.DebianRepository(cell.Component.Toolchain)
 		pin.Debian, _ = p.toolchains.Lock.DebianSource(pin.Repository.Suite, cell.Source.Location.Text)
+	}
+	return pin, err
+}
+
+// inputs returns what a cell's build starts from, given the results of its dependencies.
+func (p *Pipeline) inputs(ctx context.Context, cell *stacks.Cell, installed map[*stacks.Cell]recipe.Installed) (recipe.Inputs, error) {
+	pin, err := p.pin(cell)
+	if err != nil {
+		return recipe.Inputs{}, err
 	}
 	opened, err := p.sources.Open(ctx, cell.Source, pin)
 	return recipe.Inputs{Source: opened, Installed: installed, Abilities: p.abilities[cell.Component.Toolchain]}, err

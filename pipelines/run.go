@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"example.org/stackbuild/cache"
 	"example.org/stackbuild/pipelines/manifest"
 	"example.org/stackbuild/pipelines/pack"
 	"example.org/stackbuild/pipelines/recipe"
@@ -36,6 +37,9 @@ type run struct {
 	packagings map[string]*packaging // by unit name
 	order      []*packaging
 	urgencies  func() map[*stacks.Cell]float64
+
+	rootsLock sync.Mutex
+	roots     map[cache.Digest]manifest.Root
 }
 
 type build struct {
@@ -70,7 +74,7 @@ func (p *Pipeline) Run(ctx context.Context, units []*stacks.Unit, options Option
 func (p *Pipeline) newRun(units []*stacks.Unit, options Options) *run {
 	r := &run{
 		Pipeline: p, Options: options, graph: graph{observer: options.Observer, keepGoing: options.KeepGoing, start: time.Now()},
-		builds: map[*stacks.Cell]*build{}, packagings: map[string]*packaging{},
+		builds: map[*stacks.Cell]*build{}, packagings: map[string]*packaging{}, roots: map[cache.Digest]manifest.Root{},
 	}
 	r.urgencies = sync.OnceValue(r.longestPaths)
 	for _, u := range units {
@@ -146,10 +150,12 @@ func (n *node) finishWith(result step.Result) {
 func (r *run) addPackaging(name string, needs []*node, work func(context.Context) (pack.Packed, error)) *packaging {
 	p := &packaging{name: name}
 	p.node = r.add(report.Package, name, needs, func(ctx context.Context, n *node) (err error) {
-		if p.Packed, err = work(pack.WhenStarted(ctx, n.started)); p.Cached {
+		if p.Packed, err = work(pack.WhenStarted(ctx, n.started)); err != nil {
+			return err
+		} else if p.Cached {
 			n.Status = report.Cached
 		}
-		return err
+		return r.trace(p)
 	})
 	r.packagings[name], r.order = p, append(r.order, p)
 	return p

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -60,6 +61,13 @@ func (g *graph) add(kind report.Kind, name string, needs []*node, work func(cont
 }
 
 func (n *node) succeeded() bool { return n.Status == report.Done || n.Status == report.Cached }
+
+// metMishap reports whether the task has failed for the machine's sake, and not for its own.
+func (n *node) metMishap() bool {
+	_, marked := errors.AsType[step.Mishap](n.Err)
+	_, ofSystem := errors.AsType[syscall.Errno](n.Err)
+	return n.Status == report.Failed && (marked || ofSystem)
+}
 
 // run returns when every task has ended in some way.
 func (g *graph) run(ctx context.Context) {

@@ -62,7 +62,6 @@ func isolate(s spec.Spec) error {
 			env = append(env, name+"="+value)
 		}
 	}
-	env = append(env, strings.Fields(os.Getenv(spec.VaryVariable))...)
 	os.Clearenv()
 	for _, setting := range env {
 		name, value, _ := strings.Cut(setting, "=")
@@ -75,6 +74,9 @@ func isolate(s spec.Spec) error {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
 		}
+	}
+	if err := reorderSource(); err != nil {
+		return err
 	}
 	if s.Unguarded {
 		return nil

@@ -24,6 +24,8 @@ type options struct {
 	secret string
 	// otherOuts are output folders besides out, which must not either.
 	otherOuts []string
+	// date goes before the environment's and the lock's, if it is set.
+	date time.Time
 
 	cacheLimit, remoteCache string
 	remoteWrite             bool

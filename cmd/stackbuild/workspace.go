@@ -31,8 +31,10 @@ type workspace struct {
 	matrix  *stacks.Matrix
 	runner  *step.Runner
 	shared  *cache.Shared // may be nil
-	// attempt ends early if the shared cache breaks a promise.
+	// attempt ends early if the shared cache breaks a promise, or the local one is damaged.
 	attempt context.Context
+	// damaged is set if an earlier attempt has found the cache to be.
+	damaged bool
 }
 
 // with loads the description and calls use. Nothing is built from a wrong one.
@@ -41,14 +43,17 @@ func (o *options) with(ctx context.Context, use func(*workspace) error) error {
 	if err != nil {
 		return err
 	}
-	for {
-		w := &workspace{options: o, display: progress.New(os.Stderr, isTerminal(os.Stderr)), shared: shared, attempt: ctx}
+	for damaged := false; ; {
+		w := &workspace{options: o, display: progress.New(os.Stderr, isTerminal(os.Stderr)), shared: shared, attempt: ctx, damaged: damaged}
 		// The second attempt takes nothing on promise, and finds in the cache what the first has built.
-		if err := w.open(ctx, use); err == nil || !errors.Is(context.Cause(w.attempt), cache.ErrBrokenPromise) {
+		err := w.open(ctx, use)
+		cause := context.Cause(w.attempt)
+		if err == nil || ctx.Err() != nil || cause == nil {
 			w.showSharing()
 			return err
 		}
-		w.display.Say("note: %v; starting again", cache.ErrBrokenPromise)
+		damaged = damaged || errors.Is(cause, cache.ErrDamaged)
+		w.display.Say("note: %v; starting again", cause)
 	}
 }
 
@@ -85,6 +90,11 @@ func (w *workspace) open(ctx context.Context, use func(*workspace) error) error 
 	if w.shared != nil {
 		w.shared.Warn = w.warn
 		w.attempt = w.store.Share(ctx, w.shared)
+	}
+	if w.damaged {
+		w.store.Distrust()
+	} else {
+		w.attempt = w.store.Watch(w.attempt)
 	}
 	w.client = &download.Client{Store: w.store, Offline: o.offline, Observe: w.display.Download}
 	w.archive = debian.NewArchive(w.client, debian.Settings{
@@ -150,6 +160,8 @@ func (w *workspace) newPipeline(ctx context.Context, m *stacks.Matrix, set *tool
 	date, err := epoch()
 	if err != nil {
 		return nil, err
+	} else if !w.date.IsZero() {
+		date = w.date
 	}
 	skip := []string{w.store.Dir()}
 	for _, dir := range append(slices.Clip(w.otherOuts), w.out) {

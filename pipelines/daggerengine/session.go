@@ -209,6 +209,9 @@ func (s *session) container(client *dagger.Client, job step.Job) (*dagger.Contai
 		name, value, _ := strings.Cut(setting, "=")
 		container = container.WithEnvVariable(name, value)
 	}
+	for _, at := range job.InMemory {
+		container = container.WithMountedTemp(at)
+	}
 	if job.Socket != "" {
 		container = container.WithUnixSocket(spec.Socket, client.Host().UnixSocket(job.Socket))
 	}

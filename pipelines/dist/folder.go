@@ -31,6 +31,8 @@ type stamp struct {
 	SHA256 cache.Digest `json:"sha256"`
 	Size   int64        `json:"size"`
 	Time   int64        `json:"time"`
+	// Inputs identifies what a document was made from.
+	Inputs cache.Digest `json:"inputs,omitzero"`
 }
 
 // Folder is an output folder, locked against other runs until it is closed.
@@ -42,12 +44,16 @@ type Folder struct {
 	store  *cache.Store
 	lock   *flock.Flock
 	ledger map[string]stamp
+	// recovered is set if the ledger was lost, and so may lack files of ours.
+	recovered bool
 }
 
 // File is a file that the folder should hold: a stored blob, or else these bytes.
 type File struct {
 	Blob cache.Blob
 	Data []byte
+
+	inputs cache.Digest
 }
 
 // Bytes returns a File with this content.
@@ -90,8 +96,9 @@ func Open(ctx context.Context, store *cache.Store, dir string) (*Folder, error) 
 	if f.Previous, err = Check(dir); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	if data, err := os.ReadFile(f.path(ledgerPath)); err == nil {
-		_ = json.Unmarshal(data, &f.ledger) // Without it, files are read to be recognised.
+	if data, err := os.ReadFile(f.path(ledgerPath)); err != nil || json.Unmarshal(data, &f.ledger) != nil || f.ledger == nil {
+		f.ledger, f.recovered = map[string]stamp{}, f.Previous.Stack != ""
+		f.adoptDocuments()
 	}
 	for _, artifact := range f.Previous.Artifacts {
 		if _, listed := f.ledger[artifact.Path]; !listed {
@@ -129,21 +136,53 @@ func (f *Folder) Holds(name string, digest cache.Digest) bool {
 	if _, err := io.Copy(sum, file); err != nil || cache.Digest(sum.Sum(nil)) != digest {
 		return false
 	}
-	f.ledger[name] = stamp{digest, info.Size(), info.ModTime().UnixNano()}
+	f.ledger[name] = stamp{SHA256: digest, Size: info.Size(), Time: info.ModTime().UnixNano()}
 	return true
 }
 
-// write creates a file below dir by a rename, and records it in the ledger.
-func (f *Folder) write(dir, name string, content File) error {
-	path := filepath.Join(dir, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
+// madeFrom returns a document without its data, if the folder holds one with these inputs.
+func (f *Folder) madeFrom(name string, inputs cache.Digest) (File, bool) {
+	if f == nil {
+		return File{}, false
 	}
-	partial := partialName(path)
-	_ = os.Remove(partial) // A killed run may have left it.
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	known := f.ledger[name]
+	return File{Blob: cache.Blob{Digest: known.SHA256, Size: known.Size}}, known.Inputs == inputs && f.Holds(name, known.SHA256)
+}
+
+// write creates files below dir and records them in the ledger. None takes its
+// place before all are written, so a full disk leaves the old ones as they are.
+func (f *Folder) write(dir string, names []string, files map[string]File) (err error) {
+	defer func() {
+		for _, name := range names {
+			if err != nil {
+				_ = os.Remove(partialName(filepath.Join(dir, name))) // Some were never begun.
+			}
+		}
+	}()
+	stamps := make([]stamp, len(names))
+	for i, name := range names {
+		if stamps[i], err = f.writePartial(filepath.Join(dir, name), files[name]); err != nil {
+			return err
+		}
+	}
+	for i, name := range names {
+		path := filepath.Join(dir, name)
+		if err := os.Rename(partialName(path), path); err != nil {
+			return err
+		}
+		f.ledger[name] = stamps[i]
+	}
+	return nil
+}
+
+func (f *Folder) writePartial(path string, content File) (stamp, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return stamp{}, err
+	}
+	_ = os.Remove(partialName(path)) // A killed run may have left it.
+	file, err := os.OpenFile(partialName(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
-		return err
+		return stamp{}, err
 	}
 	if content.Data != nil {
 		_, err = file.Write(content.Data)
@@ -151,14 +190,10 @@ func (f *Folder) write(dir, name string, content File) error {
 		err = f.store.CopyTo(file, content.Blob)
 	}
 	info, statErr := file.Stat()
-	if err = errors.Join(err, statErr, file.Close()); err == nil {
-		err = os.Rename(partial, path)
+	if err := errors.Join(err, statErr, file.Close()); err != nil {
+		return stamp{}, err
 	}
-	if err != nil {
-		return errors.Join(err, os.Remove(partial))
-	}
-	f.ledger[name] = stamp{content.Blob.Digest, info.Size(), info.ModTime().UnixNano()}
-	return nil
+	return stamp{content.Blob.Digest, info.Size(), info.ModTime().UnixNano(), content.inputs}, nil
 }
 
 func partialName(path string) string { return path + ".stackbuild-partial" }
@@ -169,5 +204,5 @@ func (f *Folder) saveLedger(dir string) error {
 	if err != nil {
 		return err
 	}
-	return f.write(dir, ledgerPath, Bytes(data))
+	return f.write(dir, []string{ledgerPath}, map[string]File{ledgerPath: Bytes(data)})
 }

@@ -26,10 +26,13 @@ func (f *Folder) plan(files map[string]File, inPart func(name string) bool) (cha
 	c := change{files: files}
 	for name, file := range files {
 		if f.Holds(name, file.Blob.Digest) {
+			known := f.ledger[name]
+			known.Inputs = file.inputs
+			f.ledger[name] = known
 			continue
 		}
 		_, ours := f.ledger[name]
-		if _, err := os.Lstat(f.path(name)); err == nil && !ours && f.Previous.Stack == "" {
+		if _, err := os.Lstat(f.path(name)); err == nil && !ours && !f.recovered {
 			return c, fmt.Errorf("%s is in the way, and stackbuild did not write it; move it, or choose another folder with --out", f.path(name))
 		}
 		c.write = append(c.write, name)
@@ -43,6 +46,7 @@ func (f *Folder) plan(files map[string]File, inPart func(name string) bool) (cha
 		if _, wanted := files[name]; wanted || !inPart(name) || name == ledgerPath {
 			continue
 		}
+		_ = os.Remove(partialName(f.path(name))) // A killed run may have left it.
 		if f.Holds(name, known.SHA256) {
 			c.drop = append(c.drop, name)
 		} else {
@@ -55,6 +59,7 @@ func (f *Folder) plan(files map[string]File, inPart func(name string) bool) (cha
 // Publish makes these all of stackbuild's files outside the report. Where the
 // folder holds nothing else, they appear in one step.
 func (f *Folder) Publish(files map[string]File) error {
+	_ = os.RemoveAll(StagingDir(f.dir)) // A killed run may have left it.
 	c, err := f.plan(files, func(name string) bool { return !inReport(name) })
 	if err != nil || len(c.write)+len(c.drop) == 0 {
 		return err
@@ -91,10 +96,8 @@ func (f *Folder) applyInPlace(c change) error {
 			return err
 		}
 	}
-	for _, name := range c.write {
-		if err := f.write(f.dir, name, c.files[name]); err != nil {
-			return err
-		}
+	if err := f.write(f.dir, c.write, c.files); err != nil {
+		return err
 	}
 	for _, name := range c.drop {
 		if err := os.Remove(f.path(name)); err != nil {
@@ -143,7 +146,7 @@ var errCannotSwap = errors.New("the folder cannot be replaced as a whole")
 func (f *Folder) swap(c change) (err error) {
 	staging := StagingDir(f.dir)
 	old, missing := os.Stat(f.dir)
-	if os.RemoveAll(staging) != nil || os.MkdirAll(staging, 0o755) != nil || missing == nil && os.Chmod(staging, old.Mode()) != nil {
+	if os.MkdirAll(filepath.Dir(staging), 0o755) != nil || os.Mkdir(staging, 0o755) != nil || missing == nil && os.Chmod(staging, old.Mode()) != nil {
 		return errCannotSwap
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(staging)) }()
@@ -156,10 +159,8 @@ func (f *Folder) swap(c change) (err error) {
 			return errCannotSwap
 		}
 	}
-	for _, name := range c.write {
-		if err := f.write(staging, name, c.files[name]); err != nil {
-			return err
-		}
+	if err := f.write(staging, c.write, c.files); err != nil {
+		return err
 	}
 	if err := f.saveLedger(staging); err != nil {
 		return err

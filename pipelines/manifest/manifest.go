@@ -31,6 +31,8 @@ type Manifest struct {
 	Revision  int        `json:"revision"`
 	Epoch     int64      `json:"source_date_epoch"`
 	Artifacts []Artifact `json:"artifacts"`
+	// Roots holds each build root once, however many packages were built in it.
+	Roots map[cache.Digest]Root `json:"roots,omitempty"`
 }
 
 // Artifact is a package.
@@ -67,6 +69,13 @@ type Artifact struct {
 	Files      []File          `json:"files"`
 	// Index is its entry in the repository: a control file, or conda's index.json.
 	Index string `json:"index"`
+	// MD5 and SHA1 are only for the .buildinfo of a .deb, which must have them.
+	MD5  string `json:"md5,omitempty"`
+	SHA1 string `json:"sha1,omitempty"`
+
+	// Bundled are the outside packages that its files were taken from.
+	Bundled []DebianPackage `json:"bundled,omitempty"`
+	Origin  Origin          `json:"origin"`
 }
 
 // SPIRV says how a package's SPIR-V was made.
@@ -90,6 +99,8 @@ type File struct {
 	GPUTargets []gfx.Target `json:"gpu_targets"`
 	// GPUBytes is the size of the device code for each of them.
 	GPUBytes map[gfx.Target]int64 `json:"gpu_bytes,omitempty"`
+	// GPUHashes identifies that code, so that two builds can be compared target by target.
+	GPUHashes map[gfx.Target]cache.Digest `json:"gpu_sha256,omitempty"`
 }
 
 // Read loads a manifest, given its path or that of its folder.
@@ -121,7 +132,7 @@ func Read(path string) (Manifest, error) {
 
 // Encode sorts the artifacts, since they are finished in any order.
 func (m Manifest) Encode() ([]byte, error) {
-	m.Schema = Schema
+	m.Schema, m.Roots = Schema, m.usedRoots()
 	m.Artifacts = append([]Artifact{}, m.Artifacts...)
 	slices.SortFunc(m.Artifacts, func(a, b Artifact) int { return cmp.Compare(a.Path, b.Path) })
 	var text bytes.Buffer

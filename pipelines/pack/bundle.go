@@ -14,6 +14,7 @@ import (
 	"example.org/stackbuild/cmd/stackbuild-step/spec"
 	"example.org/stackbuild/pipelines/binary"
 	"example.org/stackbuild/pipelines/deb"
+	"example.org/stackbuild/pipelines/manifest"
 	"example.org/stackbuild/pipelines/step"
 	"example.org/stackbuild/stacks"
 	"example.org/stackbuild/toolchains"
@@ -144,6 +145,7 @@ func (b *bundler) addLicences() error {
 	b.about.Description = "From these Debian packages, whose licences are included:"
 	for _, name := range names {
 		b.about.Description += "\n" + name + " " + b.owners[name].Version
+		b.Bundled = append(b.Bundled, manifest.DebianPackage{Name: name, Version: b.owners[name].Version})
 	}
 	return err
 }

@@ -8,14 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"example.org/stackbuild/cache"
+	"example.org/stackbuild/internal/self"
 	"example.org/stackbuild/pipelines/audit"
 	"example.org/stackbuild/pipelines/binary"
 	"example.org/stackbuild/pipelines/jobs"
@@ -64,22 +63,6 @@ type Package struct {
 	Installed cache.Digest
 }
 
-// rules identifies this program, since its code decides what a package holds. A Go
-// binary starts with a hash of all that it was built from.
-var rules = sync.OnceValues(func() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	file, err := os.Open(self)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	head, err := io.ReadAll(io.LimitReader(file, 64<<10))
-	return cache.Sum(head).String(), err
-})
-
 func encode[T any](value T) string {
 	text, _ := json.Marshal(value) // Descriptions hold nothing that could fail.
 	return string(text)
@@ -87,14 +70,14 @@ func encode[T any](value T) string {
 
 // key starts the key of anything that is packaged for an output.
 func (p *Packer) key(output *stacks.Output, name string) (*cache.Key, error) {
-	self, err := rules()
+	rules, err := self.ID()
 	if err != nil {
 		return nil, err
 	}
 	s := p.Stack
 	about := s.About
 	about.LicenseFiles = nil
-	key := cache.NewKey("packed").Add("stackbuild", self).Add("unit", name).Add("time", p.Epoch.UTC().String()).
+	key := cache.NewKey("packed").Add("stackbuild", rules).Add("unit", name).Add("time", p.Epoch.UTC().String()).
 		Add("stack", s.Name, s.Maintainer, fmt.Sprint(s.Revision), encode(about), encode(s.Variants), encode(s.Targets.CPU), encode(s.Targets.GFX)).
 		Add("output", string(output.Format), encode(output.Layout), encode(output.Groups), encode(output.Providers)).
 		Add("bundle", stacks.Texts(output.Bundle)...)
@@ -158,10 +141,10 @@ func (p *Packer) Unit(ctx context.Context, u *stacks.Unit, builds []Built, deps 
 	return p.remembered(key, func() (packed Packed, err error) {
 		job := &unitJob{Packer: p, Unit: u, builds: builds, deps: deps}
 		if job.debian, err = catalogue.Load(); err != nil {
-			return packed, err
+			return packed, step.Mishap{Cause: err}
 		}
 		if job.source, err = builds[0].Source.Tree.Load(ctx); err != nil {
-			return packed, err
+			return packed, step.Mishap{Cause: err}
 		}
 		err = p.inSlot(ctx, func() (err error) {
 			packed, err = job.run(ctx)
@@ -258,6 +241,9 @@ func (p *Packer) info(entry cache.Entry) (binary.Info, error) {
 		return binary.Info{}, nil
 	}
 	return p.infos.Do(entry.Digest, func() (binary.Info, error) {
+		if err := p.Store.Check(entry.Blob); err != nil {
+			return binary.Info{}, err
+		}
 		file, err := os.Open(p.Store.Path(entry.Blob))
 		if err != nil {
 			return binary.Info{}, err

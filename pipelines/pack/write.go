@@ -1,7 +1,11 @@
 package pack
 
 import (
+	"cmp"
 	"context"
+	"crypto/md5"
+	"crypto/sha1"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -50,7 +54,7 @@ func (p *Packer) write(ctx context.Context, d *draft) (*Package, []audit.File, e
 
 	packed, installed, err := p.readBack(&pkg)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s cannot be read back: %w", pkg.Path, err)
+		return nil, nil, fmt.Errorf("%s cannot be read back: %w", pkg.Path, cmp.Or(p.Store.Check(pkg.Blob), err))
 	}
 	for _, entry := range tree {
 		if back, _ := packed.Lookup(entry.Path); back.Kind != entry.Kind || back.Blob != entry.Blob {
@@ -96,7 +100,7 @@ func (p *Packer) describe(d *draft, pkg *Package, packed cache.Tree) ([]audit.Fi
 		targets := append([]gfx.Target{}, info.Targets()...)
 		pkg.Files = append(pkg.Files, manifest.File{
 			Path: stacks.Shown(entry.Path), Role: f.role, Kind: info.Kind, Link: entry.Target, SHA256: entry.Digest, Size: entry.Size,
-			SONAME: info.SONAME, CPU: f.level, GPUTargets: targets, GPUBytes: info.BytesPerTarget(),
+			SONAME: info.SONAME, CPU: f.level, GPUTargets: targets, GPUBytes: info.BytesPerTarget(), GPUHashes: info.HashPerTarget(),
 		})
 		pkg.GPUTargets = append(pkg.GPUTargets, targets...)
 		files = append(files, audit.File{Entry: entry, Info: info, Shown: stacks.Shown(entry.Path)})
@@ -154,7 +158,9 @@ func (p *Packer) writeDeb(w io.Writer, d *draft, pkg *Package, tree cache.Tree) 
 		return err
 	}
 	pkg.Path = out.Path()
-	pkg.Index, err = deb.Write(p.Store, w, out)
+	md5Sum, sha1Sum := md5.New(), sha1.New()
+	pkg.Index, err = deb.Write(p.Store, io.MultiWriter(w, md5Sum, sha1Sum), out)
+	pkg.MD5, pkg.SHA1 = hex.EncodeToString(md5Sum.Sum(nil)), hex.EncodeToString(sha1Sum.Sum(nil))
 	return err
 }
 

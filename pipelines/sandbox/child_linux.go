@@ -36,6 +36,7 @@ type container struct {
 	Argv, Env []string // without Argv, it is only set up
 	Socket    string
 	Devices   []string
+	InMemory  []string
 	Networked bool
 }
 
@@ -112,6 +113,11 @@ func (c container) mountFolders() error {
 			return err
 		}
 		if err := bind(dir, at); err != nil {
+			return err
+		}
+	}
+	for _, at := range c.InMemory {
+		if err := mountNew("tmpfs", at, 0, "mode=755"); err != nil {
 			return err
 		}
 	}

@@ -36,7 +36,7 @@ func (e Engine) Available() error {
 
 // Run implements step.Engine.
 func (e Engine) Run(ctx context.Context, job step.Job) (cache.Tree, error) {
-	c := container{Layers: make([]string, len(job.Layers)), Argv: job.Argv, Env: job.Env, Socket: job.Socket, Devices: job.Devices, Networked: job.Networked}
+	c := container{Layers: make([]string, len(job.Layers)), Argv: job.Argv, Env: job.Env, Socket: job.Socket, Devices: job.Devices, InMemory: job.InMemory, Networked: job.Networked}
 	var top cache.Tree
 	var group errgroup.Group
 	for i, layer := range job.Layers {

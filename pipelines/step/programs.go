@@ -63,7 +63,7 @@ func (r *Runner) programKey(p program) *cache.Key {
 func (r *Runner) build(ctx context.Context, p program) (cache.Blob, error) {
 	return r.programs.Do(p, func() (cache.Blob, error) {
 		key := r.programKey(p)
-		if blob, ok := cache.Recall[cache.Blob](r.Store, key); ok && r.Store.Has(blob) {
+		if blob, ok := cache.Recall[cache.Blob](r.Store, key); ok && r.Store.Has(blob) && (!r.Fresh || p == r.helper()) { // The others are shipped.
 			return blob, nil
 		}
 		blob, err := r.compileProgram(ctx, p)

@@ -1,10 +1,10 @@
 package step
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strconv"
@@ -28,8 +28,8 @@ type Runner struct {
 	Machine stacks.Arch
 	// Fresh neither reads nor writes the step and compile caches.
 	Fresh bool
-	// Vary holds variables, without spaces, that must not change any result.
-	Vary string
+	// Reorder lets steps work in memory, where folders list their files in another order.
+	Reorder bool
 
 	programs cache.Once[program, cache.Blob]
 	results  cache.Once[cache.Digest, Result]
@@ -84,8 +84,10 @@ func (r *Runner) Run(ctx context.Context, s Step) (Result, error) {
 			return result, nil
 		}
 		out, took, err := r.start(ctx, s, "")
-		if err != nil {
+		if _, late := errors.AsType[timedOut](err); late {
 			return Result{}, err
+		} else if err != nil {
+			return Result{}, Mishap{err}
 		}
 		result, err := r.readOut(out)
 		if result.Took = took; err != nil || r.Fresh {
@@ -128,10 +130,16 @@ func (r *Runner) start(ctx context.Context, s Step, shell string) (cache.Tree, t
 	job := Job{
 		Layers: s.Layers, Inputs: append(slices.Clip(s.Inputs), Input{At: spec.Home, Tree: cache.Tree{file}.Ref()}),
 		Helper: &helper, Argv: []string{spec.Helper, "run"}, Devices: s.Devices, Interactive: shell != "", Networked: s.Spec.Unguarded,
-		Env: []string{spec.JobsVariable + "=" + strconv.Itoa(r.Pool.Size()), spec.ShellVariable + "=" + shell, spec.VaryVariable + "=" + r.Vary},
+		Env: []string{spec.JobsVariable + "=" + strconv.Itoa(r.Pool.Size()), spec.ShellVariable + "=" + shell},
 	}
 	if r.Fresh {
 		job.Env = append(job.Env, spec.PlainVariable+"=1")
+	}
+	if r.Reorder {
+		job.reorder()
+	}
+	if err := r.checkInputs(ctx, job); err != nil {
+		return nil, 0, err
 	}
 	return r.execute(ctx, s, job)
 }
@@ -178,9 +186,7 @@ func (r *Runner) execute(ctx context.Context, s Step, job Job) (cache.Tree, time
 			return nil, err
 		}
 		if start = time.Now(); s.Timeout > 0 {
-			limit = time.AfterFunc(s.Timeout, func() {
-				cancel(fmt.Errorf("it ran for longer than %s; if it needs that, raise its timeout", s.Timeout))
-			})
+			limit = time.AfterFunc(s.Timeout, func() { cancel(timedOut(s.Timeout)) })
 		}
 		if s.Started != nil {
 			s.Started()
@@ -219,8 +225,20 @@ func (r *Runner) readOut(out cache.Tree) (Result, error) {
 	}
 	result := Result{Log: log.Blob, PeakMemory: status.PeakMemory}
 	if status.Failure != "" {
-		return result, &Failure{Reason: status.Failure, Log: log.Blob}
+		return result, r.failure(status.Failure, log.Blob)
 	}
 	result.Files, result.Debug, result.Build = out.Sub(spec.OutFiles), out.Sub(spec.OutDebug), out.Sub(spec.OutBuild)
 	return result, nil
+}
+
+// failure can only tell a full disk by what the commands have printed.
+func (r *Runner) failure(reason string, log cache.Blob) error {
+	failure := &Failure{Reason: reason, Log: log}
+	const longestSearched = 64 << 20
+	if log.Size <= longestSearched {
+		if text, _ := r.Store.Bytes(log); bytes.Contains(append(text, reason...), []byte("o space left on device")) { // In either case.
+			return Mishap{failure}
+		}
+	}
+	return failure
 }

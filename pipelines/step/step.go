@@ -55,6 +55,19 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Reason }
 
+// Mishap is an error that says nothing of the work itself: of a download, the disk or an engine.
+type Mishap struct{ Cause error }
+
+func (m Mishap) Error() string { return m.Cause.Error() }
+func (m Mishap) Unwrap() error { return m.Cause }
+
+// timedOut is a step that has reached its time limit.
+type timedOut time.Duration
+
+func (t timedOut) Error() string {
+	return fmt.Sprintf("it ran for longer than %s; if it needs that, raise its timeout", time.Duration(t))
+}
+
 // Job is a step as an engine gets it.
 type Job struct {
 	Layers []cache.Ref
@@ -64,6 +77,8 @@ type Job struct {
 	Argv, Env []string
 	Socket    string // on this machine; mounted at spec.Socket
 	Devices   []string
+	// InMemory are empty folders, each on a tmpfs.
+	InMemory []string
 	// Interactive attaches the job to the terminal.
 	Interactive bool
 	// Networked leaves the engine's own isolation out. Only the test of it sets this.

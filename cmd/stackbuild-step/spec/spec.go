@@ -16,6 +16,9 @@ const (
 	Wrappers = Home + "/bin"
 	Out      = Home + "/out"
 	Destdir  = Out + "/" + OutFiles
+
+	// SourceToReorder, if it exists, is copied to Source so that each folder lists its files backwards.
+	SourceToReorder = Home + "/src-to-reorder"
 )
 
 // What a step leaves in Out.
@@ -38,8 +41,6 @@ const (
 	ShellVariable = "STACKBUILD_SHELL" // one of the Shell modes
 	// PlainVariable makes the launcher compile without the cache.
 	PlainVariable = "STACKBUILD_NO_COMPILE_CACHE"
-	// VaryVariable holds settings that a reproducible build must not notice.
-	VaryVariable = "STACKBUILD_VARY"
 )
 
 // When to open a shell in a step.
