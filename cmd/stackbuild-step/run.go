@@ -39,7 +39,9 @@ func runStep() error {
 
 	var status spec.Status
 	if err := work(s, log); err != nil {
-		status.Failure = err.Error()
+		if status.Failure = err.Error(); isNearlyFull(spec.Out) {
+			status.Failure += "; " + syscall.ENOSPC.Error() // There may have been no room to log that.
+		}
 		_ = os.RemoveAll(spec.Destdir) // It is of no use now, and may be large.
 	}
 	var usage syscall.Rusage
@@ -52,6 +54,11 @@ func runStep() error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(spec.Out, spec.OutStatus), data, 0o644)
+}
+
+func isNearlyFull(dir string) bool {
+	var disk syscall.Statfs_t
+	return syscall.Statfs(dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < 16<<20
 }
 
 // isolate replaces what the engine has set up with what the step describes.

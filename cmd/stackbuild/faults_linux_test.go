@@ -240,9 +240,11 @@ func (r *rig) fillDisk() {
 		file, err := os.Create(filler)
 		r.check(errors.Join(err, syscall.Statfs(filler, &disk)))
 		r.check(errors.Join(syscall.Fallocate(int(file.Fd()), 0, 0, int64(disk.Bavail)*disk.Bsize-room), file.Close()))
-		if full := run(edition); full.Run() != nil {
-			if failures++; full.ProcessState.ExitCode() != exitFailed {
-				r.Errorf("with %d bytes free: %s", room, full.ProcessState)
+		full := run(edition)
+		if output, err := full.CombinedOutput(); err != nil {
+			r.Logf("with %d bytes free:\n%s", room, output)
+			if failures++; full.ProcessState.ExitCode() != exitFailed || !bytes.Contains(output, []byte("o space left on device")) {
+				r.Errorf("%s, or no word of the disk", full.ProcessState)
 			}
 		}
 		r.edition(r.distAt(out))
