@@ -75,10 +75,7 @@ func (p *Pipeline) estimate(cell *stacks.Cell) time.Duration {
 // longestPaths returns, for each cell, the seconds from its start to the end of all that waits for it.
 func (r *run) longestPaths() map[*stacks.Cell]float64 {
 	lengths := map[*stacks.Cell]float64{}
-	for _, cell := range slices.Backward(r.Matrix.Cells) {
-		if r.builds[cell] == nil {
-			continue
-		}
+	for _, cell := range slices.Backward(r.cells) {
 		lengths[cell] += r.estimate(cell).Seconds()
 		for _, dep := range slices.Concat(cell.Deps, cell.Tools) {
 			lengths[dep] = max(lengths[dep], lengths[cell])

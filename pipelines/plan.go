@@ -35,10 +35,7 @@ func (p *Pipeline) Plan(ctx context.Context, units []*stacks.Unit) ([]Planned, e
 	r := p.newRun(units, Options{SkipTests: true})
 	var plan []Planned
 	cached := map[*stacks.Cell]bool{}
-	for _, cell := range p.Matrix.Cells {
-		if r.builds[cell] == nil {
-			continue
-		}
+	for _, cell := range r.cells {
 		planned := Planned{
 			Name: cell.Name(), Component: cell.Component.Name, Arch: cell.Arch, Layout: cell.Layout.Name, CPU: cell.CPU.String(), Variant: cell.Variant.Map(),
 			GFX: stacks.GFXNames(cell.GFX), Needs: []string{}, Tests: []string{}, Cell: cell,

@@ -34,6 +34,7 @@ type run struct {
 	graph
 
 	builds     map[*stacks.Cell]*build
+	cells      []*stacks.Cell        // of those builds, each after its dependencies
 	packagings map[string]*packaging // by unit name
 	order      []*packaging
 	urgencies  func() map[*stacks.Cell]float64
@@ -125,6 +126,7 @@ func (r *run) addBuild(cell *stacks.Cell) *build {
 		return err
 	})
 	b.Variant, r.builds[cell] = cell.Variant.Map(), b
+	r.cells = append(r.cells, cell)
 	return b
 }
 

@@ -69,23 +69,3 @@ func (s *Set) Compilers(t *stacks.Toolchain, target stacks.Arch) (Compilers, err
 	}
 	return c, nil
 }
-
-// emulatedCPUs are qemu's models that have a level's features. It has none for x86-64-v4.
-var emulatedCPUs = map[stacks.Level]string{
-	"x86-64-v2": "Nehalem", "x86-64-v3": "Haswell-noTSX,-pcid,-x2apic,-tsc-deadline,-invpcid",
-	"armv8.1-a": "cortex-a76", "armv8.2-a": "cortex-a76", "armv8.3-a": "neoverse-v1", "armv8.4-a": "neoverse-v1",
-	"armv8.5-a": "neoverse-n2", "armv8.6-a": "max", "armv9-a": "neoverse-n2",
-}
-
-// Emulator returns the command that runs a target's programs at a CPU level. It is
-// empty where they run by themselves, and not ok where nothing can run them.
-func (s *Set) Emulator(target stacks.Arch, level stacks.Level) (command []string, ok bool) {
-	if target == s.machine && level == stacks.Baseline {
-		return nil, true
-	}
-	cpu, ok := emulatedCPUs[level]
-	if level == stacks.Baseline {
-		cpu, ok = map[stacks.Arch]string{stacks.AMD64: "qemu64", stacks.ARM64: "cortex-a53"}[target], true
-	}
-	return []string{"/usr/bin/qemu-" + target.GNU(), "-cpu", cpu}, ok
-}

@@ -74,7 +74,21 @@ func (s *Set) CompilerRoot(t *stacks.Toolchain) (*Root, error) {
 
 func (s *Set) compilerNeeds(t *stacks.Toolchain, target stacks.Arch) ([]stacks.Needs, error) {
 	llvm, err := s.llvmVersion(t)
-	return []stacks.Needs{base(t), nativeCompilers(t, llvm), s.crossCompilers(t, llvm, target)}, err
+	if err != nil {
+		return nil, err
+	}
+	native := nativeCompilers(t, llvm)
+	if t.Has(stacks.SPIRV) {
+		// An LLVM that is asked for by name may have the back end instead.
+		translator := fmt.Sprint("llvm-spirv-", llvm)
+		p, err := s.lookup(t, s.machine, translator)
+		if err != nil {
+			return nil, err
+		} else if p != nil || t.LLVM == 0 || t.SPIRVRoute == stacks.Translator {
+			native.Tools = append(native.Tools, wants(t, translator)...)
+		}
+	}
+	return []stacks.Needs{base(t), native, s.crossCompilers(t, llvm, target)}, nil
 }
 
 // BuildRoot returns the root that a cell is built in.
@@ -167,7 +181,7 @@ func nativeCompilers(t *stacks.Toolchain, llvm int) stacks.Needs {
 	}
 	if t.Has(stacks.SPIRV) {
 		names = append(names, "spirv-tools")
-		names = append(names, versioned(llvm, "clang-%d", "llvm-spirv-%d")...)
+		names = append(names, versioned(llvm, "clang-%d")...)
 	}
 	return stacks.Needs{Tools: wants(t, names...)}
 }

@@ -51,6 +51,9 @@ their output comes when all have ended.`,
 			var names []string
 			for _, u := range units {
 				cells = append(cells, u.Cells...)
+				for _, candidate := range p.Matrix.Candidates(u) {
+					cells = append(cells, candidate.Cell)
+				}
 			}
 			cells = slices.DeleteFunc(append(cells, p.Matrix.Cells...), func(c *stacks.Cell) bool { return c.Component.Name != component })
 			i := slices.IndexFunc(cells, func(c *stacks.Cell) bool {
