@@ -151,7 +151,9 @@ type Source struct {
 	DebianPatches    []Word
 	AllDebianPatches bool
 	Patches          []Word // paths on disk
-	Subdir           Word
+	// Unfiltered takes a folder without regard to .gitignore.
+	Unfiltered bool
+	Subdir     Word
 }
 
 // Test is a check of a built component.

@@ -86,7 +86,11 @@ func (p *Problems) Print(w io.Writer, color bool) error {
 func Suggest[T ~string](given string, choices []T) string {
 	best, bestDistance := T(""), max(2, len(given)/3)+1
 	for _, choice := range choices {
-		if d := levenshtein.Distance(strings.ToLower(given), string(choice), nil); d < bestDistance {
+		d := levenshtein.Distance(strings.ToLower(given), string(choice), nil)
+		if strings.HasPrefix(string(choice), given+"_") {
+			d = 1
+		}
+		if d < bestDistance {
 			best, bestDistance = choice, d
 		}
 	}

@@ -91,7 +91,7 @@ func (b *block) readTest(system BuildSystem) Test {
 	if suite := b.only("ctest"); suite != nil {
 		test.CTest, test.CTestArgs = true, Texts(suite.list("args"))
 		if system != CMake || b.has("run") {
-			b.problems.Add(suite.at, "Misplaced ctest", "ctest takes the place of run, in a component that is built with cmake. Remove one of them.")
+			b.problems.Add(suite.at, "Misplaced ctest", "ctest takes the place of run, in a component that is built with cmake. Anywhere else, call ctest from run.")
 		}
 		suite.finish()
 	} else {
@@ -123,7 +123,7 @@ func (b *block) readSource(c *Component) Source {
 	if kinds != 1 {
 		b.problems.Add(b.at, "Not one source", "Give exactly one of: path, url, git, debian.")
 	}
-	for name, kind := range map[string]SourceKind{"sha256": FromURL, "ref": FromGit, "debian_patches": FromDebian} {
+	for name, kind := range map[string]SourceKind{"gitignore": FromPath, "sha256": FromURL, "ref": FromGit, "debian_patches": FromDebian} {
 		if attribute := b.attribute(name); attribute != nil && !b.has(string(kind)) {
 			b.problems.Add(attribute.NameRange, "Misplaced "+name, "It belongs to a %s source. Remove it.", kind)
 		}
@@ -131,6 +131,7 @@ func (b *block) readSource(c *Component) Source {
 
 	switch source.Kind {
 	case FromPath:
+		source.Unfiltered = !b.flag("gitignore", true)
 		source.Location = b.existing("folder", true, source.Location)[0]
 	case FromURL:
 		source.Location.Text = b.url(source.Location)

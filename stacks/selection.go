@@ -62,7 +62,7 @@ func narrow[T comparable](axis string, only map[string][]string, values []T, par
 		value, err := parse(text)
 		if err != nil || !slices.Contains(values, value) {
 			names := namesOf(values, func(v T) string { return fmt.Sprint(v) })
-			return nil, fmt.Errorf("--only %s=%s: the stack has no such %s. %s", axis, text, axis, Suggest(text, slices.Compact(slices.Sorted(slices.Values(names)))))
+			return nil, fmt.Errorf("--only %s=%s: the stack has no such %s. The choices are: %s", axis, text, axis, strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", "))
 		}
 		wanted = append(wanted, value)
 	}

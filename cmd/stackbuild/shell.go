@@ -28,7 +28,8 @@ func newShellCommand() *cobra.Command {
 source and the environment of its build. Commands can also come from standard input.
 
 It takes the first build that matches; plan lists them all. With --failed it runs
-the build first, so the build tree is as a failure left it.
+the build first, so the build tree is as a failure left it. The exit status
+is not the shell's.
 
 On Dagger, a terminal needs "dagger run stackbuild shell …". Piped commands do not;
 their output comes when all have ended.`,

@@ -116,11 +116,15 @@ func firstGroup(pattern, text string) string {
 
 func (p *Project) identify(dir fs.FS) {
 	declared := declarations[p.System]
-	p.Name = cmp.Or(legalName(firstGroup(declared.name, p.main)), legalName(p.Folder), "project")
+	folderName, folderVersion := p.Folder, ""
+	if match := releaseFolder.FindStringSubmatch(p.Folder); match != nil {
+		folderName, folderVersion = match[1], match[2]
+	}
+	p.Name = cmp.Or(legalName(firstGroup(declared.name, p.main)), legalName(folderName), "project")
 	p.Summary = cmp.Or(strings.Join(strings.Fields(firstGroup(declared.summary, p.main)), " "), "Programs and libraries of "+p.Name)
 
 	file, _ := fs.ReadFile(dir, "VERSION") // Most projects have none.
-	versions := []string{firstGroup(declared.version, p.main), string(file), firstGroup(`(\d+\.\d.*)`, p.Tag)}
+	versions := []string{firstGroup(declared.version, p.main), string(file), firstGroup(`(\d+\.\d.*)`, p.Tag), folderVersion}
 	for _, text := range slices.Backward(versions) {
 		if version, err := stacks.ParseVersion(text); err == nil {
 			p.Version = version.String()
@@ -150,3 +154,6 @@ func legalName(text string) string {
 	}
 	return name
 }
+
+// releaseFolder matches what a release's archive unpacks to.
+var releaseFolder = regexp.MustCompile(`^(.+)[-_]v?(\d+(?:\.\d+)+)$`)

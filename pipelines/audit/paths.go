@@ -34,7 +34,7 @@ func (f *Findings) checkRunPaths(file File) {
 		case within(entry, "$ORIGIN", "${ORIGIN}") || strings.HasPrefix(entry, "$ORIGIN/") || strings.HasPrefix(entry, "${ORIGIN}/"):
 		case !path.IsAbs(entry):
 			f.Add(stacks.AuditRunPath, file.Shown, "has the relative run path %q, which depends on the working folder. %s", entry, cure)
-		case within(entry, buildDirs...) || !within(entry, installedDirs...):
+		case within(entry, buildDirs...) || strings.HasPrefix(entry, "/../") || !within(entry, installedDirs...):
 			f.Add(stacks.AuditRunPath, file.Shown, "has the run path %q, which is in the build tree or another place where nothing is installed. %s", entry, cure)
 		}
 	}

@@ -100,6 +100,9 @@ func (j *unitJob) relateAlternatives(d *draft, p *part) {
 	}
 	if p.alternative != "" {
 		taken = append(taken, p.alternative)
+		if forGroup := anyVariant(p.alternative, p.group(), p.group()); len(j.Variant) > 0 && forGroup != p.alternative {
+			taken = append(taken, forGroup)
+		}
 	}
 	for _, name := range taken {
 		if name != p.name {

@@ -45,6 +45,7 @@ func Overlaps(artifacts []manifest.Artifact) []Overlap {
 			for _, b := range paths[place] {
 				sameArch := a.Arch == b.Arch || a.Arch == stacks.All || b.Arch == stacks.All
 				switch {
+				case a.Role == stacks.Debug && file.SHA256 == b.file.SHA256: // Twin programs have one build ID.
 				case sameArch && !excludeEachOther(a, b.Artifact):
 					report(b.Artifact, a, "both install %s. Install it from one of them only, or under different names.", file.Path)
 				case !sameArch && a.Package == b.Package && isMultiArchSame(a) && isMultiArchSame(b.Artifact) && (file.SHA256 != b.file.SHA256 || file.Link != b.file.Link):

@@ -199,7 +199,7 @@ type unitJob struct {
 func (j *unitJob) isConda() bool { return j.Output.Format == stacks.Conda }
 
 func (j *unitJob) run(ctx context.Context) (Packed, error) {
-	for _, stage := range []func() error{j.sortFiles, j.split, j.name, j.relate, j.checkAgainstDebian} {
+	for _, stage := range []func() error{j.sortFiles, j.split, j.name, j.relate, j.checkReach, j.checkAgainstDebian} {
 		if err := stage(); err != nil {
 			return Packed{}, err
 		}

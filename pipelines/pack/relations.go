@@ -147,12 +147,21 @@ func (j *unitJob) relation(p *part, slot string, offers []offer) []string {
 		names = append(names, o.name)
 	}
 	if slices.ContainsFunc(first.unit.Variant, func(c stacks.Chosen) bool { return j.Variant.Map()[c.Axis] == "" }) {
-		names = append(names, first.alternative)
+		names = append(names, anyVariant(first.alternative, first.group, p.group()))
 	}
 	for i, name := range names {
 		names[i] = fmt.Sprintf("%s (%s %s)", name, operator, first.version)
 	}
 	return []string{strings.Join(names, " | ")}
+}
+
+// anyVariant returns the name that all variants of a package provide: those for
+// one gfx group if the package is for one and one is wanted, and else all.
+func anyVariant(alternative, group, wanted string) string {
+	if group == "" || wanted == "" || strings.HasSuffix(alternative, "-"+group) {
+		return alternative
+	}
+	return alternative + "-" + group
 }
 
 // compatible allows later versions up to the next major one.

@@ -105,12 +105,15 @@ func (p *Packer) metaDepends(output *stacks.Output, u Dependency, group string) 
 		case output.Format == stacks.Deb:
 			choices[pkg.Slot] = append(choices[pkg.Slot], fmt.Sprintf("%s (>= %s)", pkg.Package, pkg.Version))
 			if len(u.Unit.Variant) > 0 {
-				otherVariants[pkg.Slot] = append(otherVariants[pkg.Slot], fmt.Sprintf("%s (>= %s)", pkg.Alternative, pkg.Version))
+				otherVariants[pkg.Slot] = append(otherVariants[pkg.Slot], fmt.Sprintf("%s (>= %s)", anyVariant(pkg.Alternative, pkg.GPUGroup, group), pkg.Version))
 			}
-		case pkg.Slot == u.Unit.Component.PackageName:
-			depends = append(depends, pkg.Package+" =="+pkg.Version)
-		case group != "" && pkg.Package == pkg.Slot:
-			depends = append(depends, p.mutexName("gfx")+" * "+group)
+		default:
+			if pkg.Slot == u.Unit.Component.PackageName {
+				depends = append(depends, pkg.Package+" =="+pkg.Version)
+			}
+			if group != "" && pkg.GPUGroup != "" {
+				depends = append(depends, p.mutexName("gfx")+" * "+group)
+			}
 		}
 	}
 	for slot, names := range choices {

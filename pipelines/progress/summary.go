@@ -40,6 +40,9 @@ func Failures(w io.Writer, store *cache.Store, tasks []report.Task, dist string)
 				fmt.Fprintf(w, "The whole log: %s\n", filepath.Join(dist, task.LogPath))
 			}
 		}
+		if hint := hintFor(task, tail); hint != "" {
+			fmt.Fprintln(w, hint)
+		}
 		if task.Kind == report.Build && tail != "" {
 			fmt.Fprintf(w, "To look around: stackbuild shell --failed %s/%s\n", task.Component, task.Target)
 		}

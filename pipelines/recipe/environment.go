@@ -59,6 +59,9 @@ func (t target) addCompilers(env environment) {
 	// gfortran looks for modules only where -I says, even in the system's folder.
 	env["FFLAGS"] = strings.Join(slices.Concat(t.codeFlags(), prefixed("-I", t.dirs(func(d stacks.Dirs) string { return d.Include }))), " ")
 	env["LDFLAGS"] = strings.Join(t.linkFlags(), " ")
+	if t.Layout.Base == stacks.BaseConda { // The linker takes this when a build forgets $LDFLAGS.
+		env["LD_RUN_PATH"] = t.Dirs.Lib + ":" + path.Join(t.Dirs.Prefix, t.planner.Stack.BundleDir())
+	}
 	if !t.Component.Toolchain.Has(stacks.HIP) {
 		return
 	}

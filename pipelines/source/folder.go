@@ -18,17 +18,19 @@ type folder struct {
 }
 
 func (f *Fetcher) openFolder(ctx context.Context, src stacks.Source) (cache.Ref, error) {
-	read, err := f.folders.Do(src.Location.Text, func() (*folder, error) { return f.readFolder(ctx, realPath(src.Location.Text)) })
+	read, err := f.folders.Do(fmt.Sprint(src.Unfiltered, src.Location.Text), func() (*folder, error) {
+		return f.readFolder(ctx, realPath(src.Location.Text), src.Unfiltered)
+	})
 	if err != nil {
 		return cache.Ref{}, err
 	}
 	return read.ref, f.checkSubdir(src, read.tree)
 }
 
-func (f *Fetcher) readFolder(ctx context.Context, dir string) (*folder, error) {
+func (f *Fetcher) readFolder(ctx context.Context, dir string, unfiltered bool) (*folder, error) {
 	f.placesOnce.Do(func() { f.places = findPlaces(f.Stack, f.Skip) })
 	started := time.Now()
-	files, err := scan(ctx, dir, f.places)
+	files, err := scan(ctx, dir, f.places, unfiltered)
 	if err != nil {
 		return nil, err
 	}

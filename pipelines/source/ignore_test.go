@@ -85,7 +85,7 @@ func TestIgnoringAgreesWithGit(t *testing.T) {
 
 		want := strings.FieldsFunc(runGit(t, source, "ls-files", "-z", "-o", "--exclude-standard"), func(c rune) bool { return c == 0 })
 		slices.Sort(want)
-		scanned, err := scan(t.Context(), source, places{stackDir: repo})
+		scanned, err := scan(t.Context(), source, places{stackDir: repo}, false)
 		check(t, err)
 		var got []string
 		for _, file := range scanned {

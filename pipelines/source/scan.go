@@ -34,12 +34,12 @@ func (file scannedFile) add(store *cache.Store, dir string) (entry cache.Entry, 
 
 // scan lists a source folder in the order of a tree. As git does, it passes over
 // empty folders, sockets and pipes, so a used checkout equals a fresh one.
-func scan(ctx context.Context, dir string, at places) ([]scannedFile, error) {
+func scan(ctx context.Context, dir string, at places, unfiltered bool) ([]scannedFile, error) {
 	rules, err := inheritedRules(dir, at.ignoreTop(dir))
 	if err != nil {
 		return nil, err
 	}
-	s := scanner{root: dir, excluded: at.excludedFrom(dir)}
+	s := scanner{root: dir, excluded: at.excludedFrom(dir), unfiltered: unfiltered}
 	if err := s.walk(ctx, "", rules); err != nil {
 		return nil, err
 	}
@@ -48,9 +48,10 @@ func scan(ctx context.Context, dir string, at places) ([]scannedFile, error) {
 }
 
 type scanner struct {
-	root     string
-	excluded map[string]bool
-	files    []scannedFile
+	root       string
+	excluded   map[string]bool
+	files      []scannedFile
+	unfiltered bool
 }
 
 // walk takes a prefix that is empty or ends in a slash.
@@ -76,7 +77,7 @@ func (s *scanner) walk(ctx context.Context, prefix string, rules ignoreRules) er
 	for _, entry := range entries {
 		path := prefix + entry.Name()
 		switch {
-		case entry.Name() == ".git" || s.excluded[path] || rules.ignores(path, entry.IsDir()):
+		case entry.Name() == ".git" || s.excluded[path] || !s.unfiltered && rules.ignores(path, entry.IsDir()):
 		case entry.IsDir():
 			if err := s.walk(ctx, path+"/", rules); err != nil {
 				return err
