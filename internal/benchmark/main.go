@@ -121,21 +121,25 @@ func (b *bench) wanted(scenario string, tools ...string) bool {
 	return false
 }
 
-// compare prints a row for each contender; the first is what the others are measured by.
-func (b *bench) compare(scenario string, contenders ...contender) {
-	var first cost
-	for i, c := range contenders {
-		if !b.wanted(scenario, c.tool) {
-			continue
-		}
-		took, ratio := c.run(), ""
-		if i == 0 {
-			first = took
-		} else if first.wall > 0 {
-			ratio = fmt.Sprintf("%.1f", took.wall.Seconds()/first.wall.Seconds())
-		}
-		fmt.Printf("| %s | %s | %.3g s | %.3g s | %s |\n", scenario, c.tool, took.wall.Seconds(), took.cpu.Seconds(), ratio)
+// compare prints a row for each contender, and returns the cost of the first, which the others are measured by.
+func (b *bench) compare(scenario string, contenders ...contender) cost {
+	first := b.measure(scenario, cost{}, contenders[0])
+	for _, c := range contenders[1:] {
+		b.measure(scenario, first, c)
 	}
+	return first
+}
+
+func (b *bench) measure(scenario string, by cost, c contender) cost {
+	if !b.wanted(scenario, c.tool) {
+		return cost{}
+	}
+	took, ratio := c.run(), ""
+	if by.wall > 0 {
+		ratio = fmt.Sprintf("%.1f", took.wall.Seconds()/by.wall.Seconds())
+	}
+	fmt.Printf("| %s | %s | %.4g s | %.4g s | %s |\n", scenario, c.tool, took.wall.Seconds(), took.cpu.Seconds(), ratio)
+	return took
 }
 
 // median is for what is over in a moment.

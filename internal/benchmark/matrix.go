@@ -128,9 +128,7 @@ func (b *bench) matrix(l library) {
 
 	b.warmToolchain()
 	write(filepath.Join(dir, "stack.lock.hcl"), string(must(os.ReadFile(b.path("warm", "stack.lock.hcl")))))
-	b.compare(l.name+cold, stackbuild(fourTargets), scripted(fourTargets), contender{peerA, func() cost {
-		return b.run(dir, append(settings(fourTargets), "bash", b.path("scripts", "peer-a.sh"))...)
-	}})
+	ourCold := b.compare(l.name+cold, stackbuild(fourTargets), scripted(fourTargets))
 
 	edited := filepath.Join(dir, "src", l.edited)
 	write(edited, string(must(os.ReadFile(edited)))+"\nint host_only_edit(int x) { return x + 1; }\n")
@@ -142,6 +140,11 @@ func (b *bench) matrix(l library) {
 	if b.wanted(l.name+layout, ours) {
 		fmt.Printf("| %s | device compiles | %d | | |\n", l.name+layout, deviceCompiles(filepath.Join(dir, "dist")))
 	}
+
+	// Peer A keeps nothing between runs and takes longest, so it comes last.
+	b.measure(l.name+cold, ourCold, contender{peerA, func() cost {
+		return b.run(dir, append(settings(fourTargets), "bash", b.path("scripts", "peer-a.sh"))...)
+	}})
 }
 
 // warmToolchain leaves the cache with the matrix's roots, and no result of any step or compile.

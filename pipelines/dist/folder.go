@@ -63,8 +63,8 @@ func Bytes(data []byte) File {
 
 // RealPath makes a folder's path absolute and, if it exists, free of links.
 func RealPath(dir string) (string, error) {
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
 	}
 	return filepath.Abs(dir)
 }

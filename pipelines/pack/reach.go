@@ -39,7 +39,7 @@ func (j *unitJob) checkReach() error {
 	for _, p := range j.parts {
 		for _, f := range p.files {
 			// The selector gives a tuning candidate its search path.
-			if p.role == stacks.Debug || j.Component.Tuning != nil && strings.Contains(f.Path, "-tuning/") {
+			if p.role == stacks.Debug || j.Component.Tuning != nil && strings.Contains(f.Path, "/"+j.Component.TuningDir()+"/") {
 				continue
 			}
 			name := stacks.Shown(f.Path)

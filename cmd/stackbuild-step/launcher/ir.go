@@ -28,7 +28,7 @@ func irDigest(text []byte) string {
 	}
 	sum := sha256.New()
 	for line := range bytes.Lines(text) {
-		if node := string(nodeAt(line)); line[0] == '!' && usesAsOffset[node] && !otherUses[node] {
+		if node := nodeAt(line); line[0] == '!' && usesAsOffset[string(node)] && !otherUses[string(node)] {
 			continue
 		}
 		sum.Write(line)

@@ -10,6 +10,7 @@ import (
 // Op is what a connection to the socket is for. Each serves one request.
 type Op string
 
+// The requests.
 const (
 	// OpJob is answered when a job slot is free. It is held until the connection closes.
 	OpJob Op = "job"
