@@ -82,13 +82,26 @@ func isolate(s spec.Spec) error {
 			return err
 		}
 	}
-	if err := reorderSource(); err != nil {
+	if err := errors.Join(reorderSource(), dateFolders(spec.Source)); err != nil {
 		return err
 	}
 	if s.Unguarded {
 		return nil
 	}
 	return refuseNetwork()
+}
+
+// dateFolders is for Dagger, which keeps the times of the files that it is sent, but not of folders.
+func dateFolders(top string) error {
+	return filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		if info, err := entry.Info(); err != nil || info.ModTime().Equal(spec.FileTime) {
+			return err
+		}
+		return os.Chtimes(path, spec.FileTime, spec.FileTime)
+	})
 }
 
 func work(s spec.Spec, log *os.File) error {
