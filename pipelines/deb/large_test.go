@@ -84,7 +84,7 @@ func checkStreamed(t *testing.T, got, want cache.Tree) {
 	}
 	var usage syscall.Rusage
 	must(t, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	peak := int64(usage.Maxrss) << 10
+	peak := usage.Maxrss << 10
 	t.Logf("peak memory so far: %d MB", peak/1e6)
 	if peak > memoryBudget {
 		t.Errorf("that is more than %d MB", int(memoryBudget/1e6))
