@@ -149,9 +149,7 @@ func (o *options) checkMirror(ctx context.Context, store *cache.Store, arch stri
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	archive := debian.NewArchive(&download.Client{Store: store}, debian.Settings{
-		Mirror: cmp.Or(o.mirror, os.Getenv("STACKBUILD_MIRROR")), Snapshot: os.Getenv("STACKBUILD_SNAPSHOT"), Keyring: os.Getenv("STACKBUILD_KEYRING"),
-	})
+	archive := debian.NewArchive(&download.Client{Store: store}, o.archiveSettings())
 	packages, err := archive.Index(ctx, debian.Repository{Suite: "trixie", Areas: []string{"main"}}, arch)
 	if err != nil {
 		return checkup{"mirror", unusable, err.Error(), "Name a Debian mirror with --mirror or $STACKBUILD_MIRROR, or a proxy with $HTTPS_PROXY and $HTTP_PROXY."}

@@ -51,23 +51,6 @@ lists those that it changes. It leaves a file with a syntax error as it is.`,
 	return command
 }
 
-// peek reads a description without any toolchain. With faults other than of syntax, it returns both.
-func (o *options) peek() (*stacks.Matrix, error) {
-	path, err := o.description()
-	if err != nil {
-		return nil, err
-	}
-	inputs, err := o.inputs()
-	if err != nil {
-		return nil, err
-	}
-	machine, err := o.machine()
-	if err != nil {
-		return nil, err
-	}
-	return stacks.Load(path, inputs, machine)
-}
-
 // filesToFormat reads a folder as the description in it.
 func filesToFormat(o *options, args []string) (files []string, err error) {
 	descriptions := []string{o.file}

@@ -14,6 +14,7 @@ import (
 	"example.org/stackbuild/cache"
 	"example.org/stackbuild/cache/remote"
 	"example.org/stackbuild/stacks"
+	"example.org/stackbuild/toolchains/debian"
 )
 
 // options are the flags of every command that reads a description.
@@ -110,6 +111,29 @@ func (o *options) machine() (stacks.Arch, error) {
 		return "", wrongf("--build-arch: %v", err)
 	}
 	return arch, nil
+}
+
+// peek reads a description without any toolchain. With faults other than of syntax, it returns both.
+func (o *options) peek() (*stacks.Matrix, error) {
+	path, err := o.description()
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := o.inputs()
+	if err != nil {
+		return nil, err
+	}
+	machine, err := o.machine()
+	if err != nil {
+		return nil, err
+	}
+	return stacks.Load(path, inputs, machine)
+}
+
+func (o *options) archiveSettings() debian.Settings {
+	return debian.Settings{
+		Mirror: cmp.Or(o.mirror, os.Getenv("STACKBUILD_MIRROR")), Snapshot: os.Getenv("STACKBUILD_SNAPSHOT"), Keyring: os.Getenv("STACKBUILD_KEYRING"),
+	}
 }
 
 const variablePrefix = "STACKBUILD_VAR_"

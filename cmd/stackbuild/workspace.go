@@ -63,20 +63,12 @@ func (w *workspace) open(ctx context.Context, use func(*workspace) error) error 
 	if err != nil {
 		return err
 	}
-	path, err := o.description()
-	if err != nil {
-		return err
-	}
-	inputs, err := o.inputs()
-	if err != nil {
-		return err
-	}
 	machine, err := o.machine()
 	if err != nil {
 		return err
 	}
 	var faults error
-	w.matrix, faults = stacks.Load(path, inputs, machine)
+	w.matrix, faults = o.peek()
 	if _, hasPlace := errors.AsType[*stacks.Problems](faults); faults != nil && !hasPlace {
 		return wrongInput{faults}
 	} else if w.matrix == nil {
@@ -97,9 +89,7 @@ func (w *workspace) open(ctx context.Context, use func(*workspace) error) error 
 		w.attempt = w.store.Watch(w.attempt)
 	}
 	w.client = &download.Client{Store: w.store, Offline: o.offline, Observe: w.display.Download}
-	w.archive = debian.NewArchive(w.client, debian.Settings{
-		Mirror: cmp.Or(o.mirror, os.Getenv("STACKBUILD_MIRROR")), Snapshot: os.Getenv("STACKBUILD_SNAPSHOT"), Keyring: os.Getenv("STACKBUILD_KEYRING"),
-	})
+	w.archive = debian.NewArchive(w.client, o.archiveSettings())
 	if w.runner, err = w.newRunner(ctx, machine); err != nil {
 		return cmp.Or(faults, err)
 	}

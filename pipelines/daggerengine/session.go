@@ -36,8 +36,6 @@ type session struct {
 	held    sync.Map // the sizes of the trees that are in the engine, by ID; 0 for a layer
 	// steps counts the jobs that it has finished, and sent the bytes of the trees that it was given.
 	steps, sent atomic.Int64
-	// adjust lets a test add to every job's container.
-	adjust func(*dagger.Client, *dagger.Container) *dagger.Container
 
 	// The Engine's lock guards these.
 	running int
@@ -217,9 +215,6 @@ func (s *session) container(client *dagger.Client, job step.Job) (*dagger.Contai
 	}
 	if len(job.Devices) > 0 {
 		return nil, errors.New("an AMD GPU cannot be passed into a Dagger engine; use --engine sandbox")
-	}
-	if s.adjust != nil {
-		container = s.adjust(client, container)
 	}
 	return container.WithMountedDirectory(spec.Out, client.Directory()), nil
 }
