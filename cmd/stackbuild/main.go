@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -35,7 +36,16 @@ type shown struct{ status int }
 
 func (shown) Error() string { return "failed" }
 
-func main() { os.Exit(execute()) }
+// ballastSize is of memory that is never touched. It lets a run with nothing to do end
+// before the first garbage collection, which would cost a fifth of its time.
+const ballastSize = 32 << 20
+
+func main() {
+	ballast := make([]byte, ballastSize)
+	status := execute()
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
+}
 
 func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

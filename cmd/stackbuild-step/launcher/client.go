@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 
@@ -129,6 +130,39 @@ func cached(key string, compute func() (result, error)) (r result, hit bool, err
 	}
 	return r, false, sendEntry(connection, entry)
 }
+
+// cachedByFiles is for work that shows which files it reads only when it is done.
+// An entry whose files have changed leads on to the entry for their present content.
+func (l *launcher) cachedByFiles(key string, sum func([]string) (string, bool), work func() (r result, repeatable bool, err error)) (result, error) {
+	for {
+		var fresh result
+		entry, hit, err := cached(key, func() (_ result, err error) {
+			var repeatable bool
+			if fresh, repeatable, err = work(); err != nil {
+				return fresh, err
+			}
+			contents, readable := sum(fresh.files)
+			if !repeatable || !readable {
+				return fresh, errNotKept
+			}
+			lines := append([]string{contents, string(fresh.messages)}, fresh.files...)
+			return result{object: fresh.object, messages: l.toStable([]byte(strings.Join(lines, "\x00")))}, nil
+		})
+		if errors.Is(err, errNotKept) {
+			return fresh, nil
+		} else if !hit {
+			return fresh, err
+		}
+		lines := strings.Split(string(l.fromStable(entry.messages)), "\x00")
+		contents, _ := sum(lines[2:])
+		if contents == lines[0] {
+			return result{object: entry.object, messages: []byte(lines[1]), files: lines[2:]}, nil
+		}
+		key = digest(key, contents)
+	}
+}
+
+var errNotKept = errors.New("not kept")
 
 // report leaves out CMake's checks, which would drown the project's own files.
 func (l *launcher) report(target string, hit bool, took time.Duration) {

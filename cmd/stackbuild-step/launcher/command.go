@@ -126,8 +126,11 @@ func (c *command) isWhole() bool {
 	if c.compileOnly && slices.ContainsFunc(c.words(linker), isLinkInput) {
 		return false
 	}
-	if len(c.sources) == 0 || c.output == "-" || strings.HasPrefix(c.output, "/dev/") {
+	if c.output == "-" || strings.HasPrefix(c.output, "/dev/") {
 		return false
+	}
+	if len(c.sources) == 0 {
+		return c.output != "" && !c.compileOnly && !c.deviceOnly && !c.depfile.wanted
 	}
 	if c.isHIP() && (len(c.targets) == 0 || slices.ContainsFunc(c.targets, func(t string) bool { return !isPlainTarget(t) })) {
 		return false

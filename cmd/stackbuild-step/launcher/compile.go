@@ -48,9 +48,9 @@ func (l *launcher) compile(c *command, s source) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	r, hit, err := cached(l.objectKey(c, s, append(unused, read.Digest)...), func() (result, error) { return l.produce(slices.Concat(args, unused), s) })
+	r, hit, err := cached(l.objectKey(c, s, append(unused, read.digest)...), func() (result, error) { return l.produce(slices.Concat(args, unused), s) })
 	l.report(spec.Host, hit, r.took)
-	r.files = read.Files
+	r.files = read.files
 	return r, err
 }
 

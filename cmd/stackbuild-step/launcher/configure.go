@@ -41,8 +41,7 @@ func Configure(argv []string) int {
 	if present, _ := os.ReadDir(spec.Build); noStep != nil || step.Launcher == nil || err != nil || cacheIsOff() || len(present) > 0 {
 		return exitStatus(command.Run())
 	}
-	settings := slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, spec.JobsVariable+"=") })
-	key := digest(slices.Concat([]string{"configure", step.Launcher.Surroundings, listing}, argv, settings)...)
+	key := digest(slices.Concat([]string{"configure", step.Launcher.Surroundings, listing}, argv, settings())...)
 	if restored, err := restore(key); restored || err != nil {
 		return exitStatus(err)
 	}
@@ -59,6 +58,11 @@ func Configure(argv []string) int {
 		}
 	}
 	return exitStatus(err)
+}
+
+// settings are the environment, less the job count, which changes no result.
+func settings() []string {
+	return slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, spec.JobsVariable+"=") })
 }
 
 func listSource() (dirs []string, sum string, err error) {

@@ -6,7 +6,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,51 +21,49 @@ import (
 // fingerprint stands for all that one pass of the compiler reads: the preprocessed
 // text, and the files behind it, whose columns and checksums reach debug information.
 type fingerprint struct {
-	Digest string   `json:"digest"`
-	Files  []string `json:"files"`
-	// Contents is the sum of the files alone.
-	Contents string `json:"contents"`
+	digest string
+	files  []string
 }
 
 // searchVariables add to the search for headers.
-var searchVariables = []string{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "HIP_PATH", "ROCM_PATH"}
+var searchVariables = []string{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}
 
 // fingerprint preprocesses, unless nothing that could change the result has
 // changed: the command, the files that were read, and the names of all files that
 // might be found in their place.
 func (l *launcher) fingerprint(args []string, s source) (fingerprint, error) {
-	names, listed := l.names()
-	if !listed || cacheIsOff() {
-		found, _, err := l.preprocess(args, s)
-		return found, err
-	}
-	parts := append([]string{"fingerprint", l.Compilers, l.Headers, names, l.compiler, l.dir, s.language, s.path, l.sum(s.path).digest}, args...)
-	for _, name := range searchVariables {
-		parts = append(parts, os.Getenv(name))
-	}
-	key := l.key(parts...)
-	connection, entry, found, err := ask(spec.OpPeek, key)
-	if err != nil {
-		return fingerprint{}, err
-	}
-	_ = connection.File.Close()
-	var known fingerprint
-	if found && json.Unmarshal(l.fromStable(entry), &known) == nil {
-		if contents, _ := l.sumAll(known.Files); contents == known.Contents {
-			return known, nil
+	preprocess := func() (result, bool, error) { return l.preprocess(args, s) }
+	var r result
+	var err error
+	if names, listed := l.names(); listed {
+		parts := []string{"fingerprint", l.Compilers, l.Headers, names, l.compiler, l.dir, s.language, s.path, l.sum(s.path).digest}
+		for _, name := range searchVariables {
+			parts = append(parts, os.Getenv(name))
 		}
+		r, err = l.cachedByFiles(l.key(append(parts, withoutMissingFolders(args)...)...), l.sumAll, preprocess)
+	} else {
+		r, _, err = preprocess()
 	}
-	fresh, repeatable, err := l.preprocess(args, s)
-	if err != nil || !repeatable {
-		return fresh, err
-	}
-	if entry, err = json.Marshal(fresh); err != nil {
-		return fresh, err
-	}
-	return fresh, put(key, l.toStable(entry))
+	return fingerprint{string(r.object), r.files}, err
 }
 
-func (l *launcher) preprocess(args []string, s source) (f fingerprint, repeatable bool, err error) {
+// withoutMissingFolders lets a layout whose prefix has no headers share with the others.
+func withoutMissingFolders(args []string) []string {
+	var kept []string
+	for i := 0; i < len(args); i++ {
+		if args[i] == "-isystem" {
+			if _, err := os.Stat(args[i+1]); errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(args[i+1], "/opt/") {
+				i++
+				continue
+			}
+		}
+		kept = append(kept, args[i])
+	}
+	return kept
+}
+
+// preprocess returns the fingerprint's digest as its object.
+func (l *launcher) preprocess(args []string, s source) (r result, repeatable bool, err error) {
 	argv := slices.Concat([]string{l.compiler}, args, []string{"-E", "-w", "-x", s.language, s.path})
 	if l.isClang {
 		argv = append(argv, "-Qunused-arguments")
@@ -74,20 +72,19 @@ func (l *launcher) preprocess(args []string, s source) (f fingerprint, repeatabl
 	}
 	out, err := capture(nil, argv...)
 	if err != nil {
-		return f, false, err
+		return r, false, err
 	}
 	// These make the compiler read a file that the text does not show.
 	for _, mark := range []string{".incbin", ".include", "pch_preprocess"} {
 		if readsUnseen(out.stdout, mark) {
-			return f, false, errDeclined
+			return r, false, errDeclined
 		}
 	}
-	f.Files = filesNamedIn(out.stdout)
-	f.Contents, repeatable = l.sumAll(f.Files)
-	repeatable = repeatable && !mentionsUnlisted([]byte(strings.Join(args, " "))) && !slices.ContainsFunc(f.Files, isProduct)
+	r.files = filesNamedIn(out.stdout)
+	contents, repeatable := l.sumAll(r.files)
 	text := sha256.Sum256(l.toStable(out.stdout))
-	f.Digest = digest(string(text[:]), f.Contents)
-	return f, repeatable, nil
+	r.object = []byte(digest(string(text[:]), contents))
+	return r, repeatable && !mentionsUnlisted([]byte(strings.Join(args, " "))) && !slices.ContainsFunc(r.files, isProduct), nil
 }
 
 // readsUnseen tells an assembler directive from a member such as options.include_all.
@@ -129,7 +126,7 @@ type fileSum struct {
 
 // mentionsUnlisted looks for what the preprocessor takes from outside the files of the line markers.
 func mentionsUnlisted(text []byte) bool {
-	for _, mark := range []string{"__DATE__", "__TIME", "#embed", "# embed"} {
+	for _, mark := range []string{"__DATE__", "__TIME__", "__TIMESTAMP__", "#embed", "# embed"} {
 		if bytes.Contains(text, []byte(mark)) {
 			return true
 		}
@@ -181,7 +178,7 @@ func (l *launcher) headerNames(c *command) (sum string, listed bool) {
 			dirs = append(dirs, strings.TrimPrefix(strings.TrimPrefix(dir, "-I"), "-isystem"))
 		}
 	}
-	for _, name := range searchVariables[:3] {
+	for _, name := range searchVariables {
 		dirs = append(dirs, filepath.SplitList(os.Getenv(name))...)
 	}
 	var names, walked []string
@@ -189,7 +186,8 @@ func (l *launcher) headerNames(c *command) (sum string, listed bool) {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(l.dir, dir)
 		}
-		if dir = filepath.Clean(dir) + "/"; hasAnyPrefix(dir, walked...) || hasAnyPrefix(dir, "/usr/", "/opt/") {
+		dir = filepath.Clean(dir) + "/"
+		if isInstalled(dir) || hasAnyPrefix(dir, walked...) && !strings.Contains(dir, "/CMakeFiles/") {
 			continue
 		}
 		walked = append(walked, dir)
@@ -197,7 +195,7 @@ func (l *launcher) headerNames(c *command) (sum string, listed bool) {
 			switch {
 			case len(names) > maxListed:
 				return errDeclined
-			case err == nil && entry.IsDir() && entry.Name() == "CMakeFiles":
+			case err == nil && entry.IsDir() && entry.Name() == "CMakeFiles" && path != dir:
 				return fs.SkipDir
 			case err == nil && !entry.IsDir() && !isProduct(path):
 				names = append(names, path)
@@ -208,11 +206,21 @@ func (l *launcher) headerNames(c *command) (sum string, listed bool) {
 			return "", false
 		}
 	}
-	return digest(names...), true
+	return l.key(names...), true
+}
+
+// isInstalled matches the files of the root and of the dependencies.
+func isInstalled(path string) bool {
+	return hasAnyPrefix(filepath.Clean(path)+"/", "/usr/", "/opt/", "/lib/", "/lib64/")
 }
 
 // isProduct matches files that appear while a build runs, in no fixed order.
 func isProduct(path string) bool {
+	if filepath.Ext(path) == "" && strings.HasPrefix(path, spec.Build+"/") {
+		if info, err := os.Stat(path); err == nil && info.Mode()&0o100 != 0 {
+			return true
+		}
+	}
 	return isLinkInput(path) || strings.HasSuffix(path, ".d") || strings.HasPrefix(filepath.Base(path), ".ninja")
 }
 

@@ -42,7 +42,7 @@ func (l *launcher) compileHIP(c *command, s source) (result, error) {
 	inputs := append([]string{cuid, l.deviceLibraries(), strconv.FormatBool(c.deviceOnly)}, c.unusedWords()...)
 	var files []string
 	for _, p := range passes {
-		inputs, files = append(inputs, p.target, p.read.Digest), append(files, p.read.Files...)
+		inputs, files = append(inputs, p.target, p.read.digest), append(files, p.read.files...)
 	}
 	whole, hit, err := cached(l.objectKey(c, s, inputs...), func() (result, error) { return l.compilePasses(c, s, cuid, passes) })
 	for _, p := range passes {
@@ -112,7 +112,7 @@ func (l *launcher) compilePasses(c *command, s source, cuid string, passes []pas
 }
 
 func (l *launcher) compileHost(c *command, s source, cuid string, p pass) (result, error) {
-	r, hit, err := cached(l.objectKey(c, s, p.target, cuid, p.read.Digest), func() (result, error) { return l.produceHost(p, s, placeholder) })
+	r, hit, err := cached(l.objectKey(c, s, p.target, cuid, p.read.digest), func() (result, error) { return l.produceHost(p, s, placeholder) })
 	l.report(p.target, hit, r.took)
 	return r, err
 }
@@ -130,7 +130,7 @@ func (l *launcher) produceHost(p pass, s source, bundle []byte) (result, error) 
 // and the IR comes before nearly all of the work.
 func (l *launcher) compileDevice(c *command, s source, cuid string, p pass) (result, error) {
 	sameIR := false
-	r, sameText, err := cached(l.objectKey(c, s, p.target, cuid, l.deviceLibraries(), p.read.Digest), func() (result, error) {
+	r, sameText, err := cached(l.objectKey(c, s, p.target, cuid, l.deviceLibraries(), p.read.digest), func() (result, error) {
 		if l.probe {
 			return l.produce(p.args, s)
 		}
@@ -138,16 +138,25 @@ func (l *launcher) compileDevice(c *command, s source, cuid string, p pass) (res
 		if err != nil {
 			return result{}, err
 		}
-		text, err := capture(front.object, filepath.Join(filepath.Dir(l.compiler), "llvm-dis"), "--preserve-ll-uselistorder", "-o", "-")
+		ir, err := l.recognise(front.object)
 		if err != nil {
 			return result{}, err
 		}
-		key := slices.Concat([]string{"ir", l.Compilers, p.target, irDigest(text.stdout)}, c.words(diagnostic, code))
+		key := slices.Concat([]string{"ir", l.Compilers, p.target, string(ir.object)}, c.words(diagnostic, code))
 		var r result
 		r, sameIR, err = cached(digest(key...), func() (result, error) { return l.compileBitcode(p, s, front.object) })
-		return result{object: r.object, messages: slices.Concat(front.messages, r.messages), took: front.took + text.took + r.took}, err
+		return result{object: r.object, messages: slices.Concat(front.messages, r.messages), took: front.took + ir.took + r.took}, err
 	})
 	l.report(p.target, sameText || sameIR, r.took)
+	return r, err
+}
+
+// recognise returns, as its object, a digest that bitcode shares with all that compiles alike.
+func (l *launcher) recognise(bitcode []byte) (result, error) {
+	r, _, err := cached(digest("bitcode", l.Compilers, string(bitcode)), func() (result, error) {
+		text, err := capture(bitcode, filepath.Join(filepath.Dir(l.compiler), "llvm-dis"), "--preserve-ll-uselistorder", "-o", "-")
+		return result{object: []byte(irDigest(text.stdout)), took: text.took}, err
+	})
 	return r, err
 }
 

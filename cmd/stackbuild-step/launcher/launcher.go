@@ -67,8 +67,20 @@ func Run(argv []string) int {
 	if l.isClang && slices.ContainsFunc(args, l.asksAboutHost) {
 		args = append(args, "--start-no-unused-arguments", "--cuda-host-only", "--end-no-unused-arguments")
 	}
+	if slices.ContainsFunc(unsettling, func(name string) bool { return os.Getenv(name) != "" }) {
+		return exitStatus(l.runAsGiven(args))
+	}
+	if l.isClang && isQuestion(args) && l.answer(args) == nil {
+		return 0
+	}
 	c, understood := parse(args, strings.HasSuffix(l.compiler, "++"))
-	if !understood || slices.ContainsFunc(unsettling, func(name string) bool { return os.Getenv(name) != "" }) || c.isHIP() && !l.isClang {
+	if !understood || c.isHIP() && !l.isClang {
+		return exitStatus(l.runAsGiven(args))
+	}
+	if len(c.sources) == 0 {
+		if l.link(&c, args) == nil {
+			return 0
+		}
 		return exitStatus(l.runAsGiven(args))
 	}
 	if c.isHIP() && c.cuid == "" && len(c.sources) == 1 {
@@ -88,6 +100,26 @@ func (l *launcher) asksAboutHost(arg string) bool {
 		return strings.HasPrefix(l.dir, spec.Build+"/CMakeFiles/") && os.Getenv("GPU_TARGETS") != ""
 	}
 	return l.probe && strings.HasPrefix(arg, "/usr/share/cmake") && strings.Contains(filepath.Base(arg), "CompilerABI.")
+}
+
+// isQuestion matches what hipcc asks of clang before each compile.
+func isQuestion(args []string) bool {
+	last := len(args) - 1
+	return last >= 0 && (args[last] == "--version" || args[last] == "--print-runtime-dir") &&
+		!slices.ContainsFunc(args[:last], func(arg string) bool { return classify([]string{arg}) == unknown })
+}
+
+func (l *launcher) answer(args []string) error {
+	argv := append([]string{l.compiler}, args...)
+	r, _, err := cached(digest(append([]string{"answer", l.Compilers, l.Headers}, argv...)...), func() (result, error) {
+		out, err := capture(nil, argv...)
+		return result{object: out.stdout, messages: out.stderr}, err
+	})
+	if err == nil {
+		_, _ = os.Stderr.Write(r.messages)
+		_, _ = os.Stdout.Write(r.object)
+	}
+	return err
 }
 
 // errDeclined means that the command must be run as it was given.
