@@ -11,7 +11,8 @@ fi
 
 format=$1 cell=$2
 build=$PWD/peer-b/$format-$cell stage=$PWD/peer-b/$format-$cell.stage
-export CCACHE_DIR=$PWD/peer-b/ccache CCACHE_NOHASHDIR=1
+# Without a base folder, a header that CMake generates would make the second format miss.
+export CCACHE_DIR=$PWD/peer-b/ccache CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 aim "$cell"
 prefix=/usr libdir=lib/$triplet
 [ "$format" = deb ] || prefix=/opt/placeholder libdir=lib
