@@ -52,6 +52,7 @@ func main() {
 	b.oneFile()
 	b.nothingToDo()
 	b.daggerOverhead()
+	b.freshRunner()
 	for _, library := range libraries {
 		b.matrix(library)
 	}
@@ -77,6 +78,8 @@ func write(path, text string) {
 	check(os.MkdirAll(filepath.Dir(path), 0o755))
 	check(os.WriteFile(path, []byte(text), 0o644))
 }
+
+func appendLine(path, line string) { write(path, string(must(os.ReadFile(path)))+"\n"+line+"\n") }
 
 // cost is what a command took.
 type cost struct {

@@ -130,16 +130,13 @@ func (b *bench) matrix(l library) {
 	write(filepath.Join(dir, "stack.lock.hcl"), string(must(os.ReadFile(b.path("warm", "stack.lock.hcl")))))
 	ourCold := b.compare(l.name+cold, stackbuild(fourTargets), scripted(fourTargets))
 
-	edited := filepath.Join(dir, "src", l.edited)
-	write(edited, string(must(os.ReadFile(edited)))+"\nint host_only_edit(int x) { return x + 1; }\n")
+	appendLine(filepath.Join(dir, "src", l.edited), "int host_only_edit(int x) { return x + 1; }")
 	b.compare(l.name+edit, stackbuild(fourTargets), scripted(fourTargets))
 	b.compare(l.name+fifth, stackbuild(fiveTargets), scripted(fiveTargets))
 
 	write(filepath.Join(dir, "stack.hcl"), l.description()+"output \"opt\" {\nformat = \"deb\"\nlayout = \"opt\"\n}\n")
 	b.compare(l.name+layout, stackbuild(fiveTargets))
-	if b.wanted(l.name+layout, ours) {
-		fmt.Printf("| %s | device compiles | %d | | |\n", l.name+layout, deviceCompiles(filepath.Join(dir, "dist")))
-	}
+	b.printCompiles(l.name+layout, dir)
 
 	// Peer A keeps nothing between runs and takes longest, so it comes last.
 	b.measure(l.name+cold, ourCold, contender{peerA, func() cost {

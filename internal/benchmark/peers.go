@@ -4,6 +4,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,13 +32,24 @@ func (b *bench) inPeerRoot(dir string, argv ...string) cost {
 // dropResults keeps the toolchains and the compiled helper.
 func (b *bench) dropResults() { b.stackbuild(b.work, "cache", "drop", "steps", "compiles") }
 
-func deviceCompiles(dist string) (count int) {
+// compiles counts those of the last run that no cache had.
+func compiles(dist string) (host, device int) {
 	var run report.Run
 	check(json.Unmarshal(must(os.ReadFile(filepath.Join(dist, "report", "report.json"))), &run))
 	for _, target := range run.Targets {
 		if strings.HasPrefix(target.Name, "gfx") {
-			count += target.Compiled
+			device += target.Compiled
+		} else {
+			host += target.Compiled
 		}
 	}
-	return count
+	return host, device
+}
+
+// printCompiles follows the row of a run that wrote dir/dist.
+func (b *bench) printCompiles(scenario, dir string) {
+	if b.wanted(scenario, ours) {
+		host, device := compiles(filepath.Join(dir, "dist"))
+		fmt.Printf("| %s | compiles | %d host, %d device | | |\n", scenario, host, device)
+	}
 }
