@@ -16,7 +16,7 @@ func (b *bench) freshRunner() {
 	dir := b.path("runner")
 	check(os.RemoveAll(dir))
 	check(os.CopyFS(filepath.Join(dir, "stacks", "demo"), os.DirFS(filepath.Join(b.repository, "stacks", "demo"))))
-	b.run(b.repository, "cp", "stack.hcl", "stack.lock.hcl", dir)
+	b.run(b.repository, "cp", "stack.hcl", "stack.lock.hcl", "LICENSE", dir)
 	runner := func(args ...string) cost {
 		b.run(dir, "rm", "-rf", "cache", "dist")
 		return b.stackbuild(dir, append([]string{"run", "--cache-dir", "cache", "--remote-cache", filepath.Join(dir, "shared")}, args...)...)
