@@ -1,9 +1,6 @@
 package cache
 
-import (
-	"strconv"
-	"strings"
-)
+import "strings"
 
 // Key names a piece of work by its inputs, as labelled lines that a person can
 // read and diff.
@@ -15,11 +12,14 @@ type Key struct {
 // NewKey starts a key. The kind is also the folder that holds its records.
 func NewKey(kind string) *Key { return &Key{kind: kind} }
 
+// escapes is all that quoting needs here, and is several times faster than strconv.Quote.
+var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
 // Add appends one line. Values are quoted, so no two inputs give the same line.
 func (k *Key) Add(label string, values ...string) *Key {
-	line := append([]byte(label), ':')
+	line := append(make([]byte, 0, 256), label+":"...)
 	for _, value := range values {
-		line = strconv.AppendQuote(append(line, ' '), value)
+		line = append(line, ` "`+escapes.Replace(value)+`"`...)
 	}
 	k.lines = append(k.lines, string(line))
 	return k

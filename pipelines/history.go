@@ -2,7 +2,6 @@ package pipelines
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -28,8 +27,7 @@ type snapshot struct {
 }
 
 func (p *Pipeline) historyKey(cell *stacks.Cell) *cache.Key {
-	file, _ := filepath.Abs(p.Matrix.Stack.File) // It has been read from there.
-	return cache.NewKey("history").Add("description", file).Add("cell", cell.Name())
+	return cache.NewKey("history").Add("description", p.description).Add("cell", cell.Name())
 }
 
 func (p *Pipeline) history(cell *stacks.Cell) history {
@@ -65,18 +63,19 @@ func (p *Pipeline) record(ctx context.Context, cell *stacks.Cell, s step.Step, r
 }
 
 // estimate returns how long a cell took, or else a guess.
-func (p *Pipeline) estimate(cell *stacks.Cell) time.Duration {
+func (p *Pipeline) estimate(cell *stacks.Cell) (seconds float64, guessed bool) {
 	if took := p.history(cell).Took; took > 0 {
-		return took
+		return took.Seconds(), false
 	}
-	return time.Duration(shard.Guess(cell)) * time.Second
+	return float64(shard.Guess(cell)), true
 }
 
 // longestPaths returns, for each cell, the seconds from its start to the end of all that waits for it.
 func (r *run) longestPaths() map[*stacks.Cell]float64 {
 	lengths := map[*stacks.Cell]float64{}
 	for _, cell := range slices.Backward(r.cells) {
-		lengths[cell] += r.estimate(cell).Seconds()
+		seconds, _ := r.estimate(cell)
+		lengths[cell] += seconds
 		for _, dep := range slices.Concat(cell.Deps, cell.Tools) {
 			lengths[dep] = max(lengths[dep], lengths[cell])
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -26,13 +27,15 @@ type Pipeline struct {
 	// Notices say where the pipeline does something else than a reader of the description might think.
 	Notices []string
 
-	store      *cache.Store
-	toolchains *toolchains.Set
-	sources    *source.Fetcher
-	runner     *step.Runner
-	planner    *recipe.Planner
-	packer     *pack.Packer
-	abilities  map[*stacks.Toolchain]recipe.Abilities
+	// description is the absolute path of the stack's file.
+	description string
+	store       *cache.Store
+	toolchains  *toolchains.Set
+	sources     *source.Fetcher
+	runner      *step.Runner
+	planner     *recipe.Planner
+	packer      *pack.Packer
+	abilities   map[*stacks.Toolchain]recipe.Abilities
 }
 
 // New checks what the description asks of its compilers, which it runs to find
@@ -46,8 +49,13 @@ func New(ctx context.Context, m *stacks.Matrix, set *toolchains.Set, sources *so
 	if epoch.IsZero() {
 		epoch = set.Lock.Date
 	}
+	description, err := filepath.Abs(m.Stack.File)
+	if err != nil {
+		return nil, err
+	}
 	p := &Pipeline{
-		Matrix: m, Notices: slices.Clone(m.Notices), store: runner.Store, toolchains: set, sources: sources, runner: runner,
+		description: description,
+		Matrix:      m, Notices: slices.Clone(m.Notices), store: runner.Store, toolchains: set, sources: sources, runner: runner,
 		planner:   &recipe.Planner{Stack: m.Stack, Store: runner.Store, Toolchains: set, Epoch: epoch},
 		packer:    &pack.Packer{Stack: m.Stack, Store: runner.Store, Toolchains: set, Runner: runner, Epoch: epoch},
 		abilities: map[*stacks.Toolchain]recipe.Abilities{},

@@ -2,7 +2,10 @@ package pipelines
 
 import (
 	"context"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.org/stackbuild/pipelines/recipe"
 	"example.org/stackbuild/pipelines/step"
@@ -33,36 +36,51 @@ type Planned struct {
 // Plan returns the builds of some units, each after those that it needs, and runs none.
 func (p *Pipeline) Plan(ctx context.Context, units []*stacks.Unit) ([]Planned, error) {
 	r := p.newRun(units, Options{SkipTests: true})
-	var plan []Planned
-	cached := map[*stacks.Cell]bool{}
-	for _, cell := range r.cells {
-		planned := Planned{
-			Name: cell.Name(), Component: cell.Component.Name, Arch: cell.Arch, Layout: cell.Layout.Name, CPU: cell.CPU.String(), Variant: cell.Variant.Map(),
-			GFX: stacks.GFXNames(cell.GFX), Needs: []string{}, Tests: []string{}, Cell: cell,
-			Seconds: p.estimate(cell).Seconds(), Guessed: p.history(cell).Took == 0,
-		}
-		ready := true
-		for _, dep := range slices.Concat(cell.Deps, cell.Tools) {
-			planned.Needs, ready = append(planned.Needs, dep.Name()), ready && cached[dep]
-		}
-		for _, test := range cell.Tests {
-			planned.Tests = append(planned.Tests, test.Name)
-		}
-		if ready {
-			s, err := r.buildStep(ctx, cell)
-			if err != nil {
-				return nil, err
-			}
-			var result step.Result
-			if result, planned.Cached = p.runner.Cached(s); planned.Cached && planned.Guessed {
-				planned.Seconds, planned.Guessed = result.Took.Seconds(), false // Another folder or machine has built it.
-			}
-			planned.step, cached[cell] = &s, planned.Cached
-			r.builds[cell].installed = recipe.Installed{Files: result.Files, Ref: result.Files.Ref()}
-		}
-		plan = append(plan, planned)
+	plan, planned := make([]Planned, len(r.cells)), map[*stacks.Cell]*Planned{}
+	for i, cell := range r.cells {
+		planned[cell] = &plan[i]
 	}
-	return plan, nil
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.NumCPU()) // Cells start in order, so none waits for one that cannot start.
+	for _, cell := range r.cells {
+		group.Go(func() error {
+			defer close(r.builds[cell].done)
+			return r.plan(ctx, cell, planned)
+		})
+	}
+	return plan, group.Wait()
+}
+
+// plan fills in a cell's entry, once those of its needs are done.
+func (r *run) plan(ctx context.Context, cell *stacks.Cell, all map[*stacks.Cell]*Planned) error {
+	planned := all[cell]
+	*planned = Planned{
+		Name: cell.Name(), Component: cell.Component.Name, Arch: cell.Arch, Layout: cell.Layout.Name, CPU: cell.CPU.String(), Variant: cell.Variant.Map(),
+		GFX: stacks.GFXNames(cell.GFX), Needs: []string{}, Tests: []string{}, Cell: cell,
+	}
+	planned.Seconds, planned.Guessed = r.estimate(cell)
+	for _, test := range cell.Tests {
+		planned.Tests = append(planned.Tests, test.Name)
+	}
+	ready := true
+	for _, dep := range slices.Concat(cell.Deps, cell.Tools) {
+		<-r.builds[dep].done
+		planned.Needs, ready = append(planned.Needs, dep.Name()), ready && all[dep].Cached
+	}
+	if !ready {
+		return nil
+	}
+	s, err := r.buildStep(ctx, cell)
+	if err != nil {
+		return err
+	}
+	var result step.Result
+	if result, planned.Cached = r.runner.Cached(s); planned.Cached && planned.Guessed {
+		planned.Seconds, planned.Guessed = result.Took.Seconds(), false // Another folder or machine has built it.
+	}
+	planned.step = &s
+	r.builds[cell].installed = recipe.Installed{Files: result.Files, Ref: result.Files.Ref()}
+	return nil
 }
 
 // Shell builds what a cell needs, and opens a shell in the cell's own build step.

@@ -37,6 +37,7 @@ type run struct {
 	cells      []*stacks.Cell        // of those builds, each after its dependencies
 	packagings map[string]*packaging // by unit name
 	order      []*packaging
+	peers      map[family]*stacks.Cell
 	urgencies  func() map[*stacks.Cell]float64
 
 	rootsLock sync.Mutex
@@ -75,7 +76,8 @@ func (p *Pipeline) Run(ctx context.Context, units []*stacks.Unit, options Option
 func (p *Pipeline) newRun(units []*stacks.Unit, options Options) *run {
 	r := &run{
 		Pipeline: p, Options: options, graph: graph{observer: options.Observer, keepGoing: options.KeepGoing, start: time.Now()},
-		builds: map[*stacks.Cell]*build{}, packagings: map[string]*packaging{}, roots: map[cache.Digest]manifest.Root{},
+		builds: map[*stacks.Cell]*build{}, packagings: map[string]*packaging{},
+		peers: map[family]*stacks.Cell{}, roots: map[cache.Digest]manifest.Root{},
 	}
 	r.urgencies = sync.OnceValue(r.longestPaths)
 	for _, u := range units {

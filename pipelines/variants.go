@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,15 +78,19 @@ func (r *run) instructions(files cache.Tree) (map[string][]isa.Use, error) {
 	return uses, nil
 }
 
+// family is what the variants of a unit have in common.
+type family struct {
+	component *stacks.Component
+	output    *stacks.Output
+	arch      stacks.Arch
+}
+
 // peerOf returns the build whose interface a unit must match: that of the first
 // variant in this run, which may be its own.
 func (r *run) peerOf(u *stacks.Unit) *stacks.Cell {
-	for _, p := range r.order {
-		if other := p.unit; other != nil && other.Component == u.Component && other.Output == u.Output && other.Arch == u.Arch {
-			return other.Cells[0]
-		}
-	}
-	return u.Cells[0]
+	of := family{u.Component, u.Output, u.Arch}
+	r.peers[of] = cmp.Or(r.peers[of], u.Cells[0])
+	return r.peers[of]
 }
 
 func (r *run) auditParity(peer, cell *stacks.Cell) error {

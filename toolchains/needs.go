@@ -72,7 +72,16 @@ func (s *Set) CompilerRoot(t *stacks.Toolchain) (*Root, error) {
 	return s.chain(t, s.machine, withholdDev, layers...)
 }
 
+type aimed struct {
+	toolchain *stacks.Toolchain
+	target    stacks.Arch
+}
+
 func (s *Set) compilerNeeds(t *stacks.Toolchain, target stacks.Arch) ([]stacks.Needs, error) {
+	return s.needs.Do(aimed{t, target}, func() ([]stacks.Needs, error) { return s.findCompilerNeeds(t, target) })
+}
+
+func (s *Set) findCompilerNeeds(t *stacks.Toolchain, target stacks.Arch) ([]stacks.Needs, error) {
 	llvm, err := s.llvmVersion(t)
 	if err != nil {
 		return nil, err

@@ -48,7 +48,8 @@ type rootID struct {
 	toolchain *stacks.Toolchain
 	target    stacks.Arch
 	withheld  withholding
-	needs     string
+	// The names, one to a line.
+	tools, libraries string
 }
 
 // chain returns the root with one layer for each set of needs.
@@ -59,7 +60,7 @@ func (s *Set) chain(t *stacks.Toolchain, target stacks.Arch, withheld withholdin
 	}
 	var root *Root
 	for _, needs := range append([]stacks.Needs{installed}, layers...) {
-		id := rootID{root, t, target, withheld, fmt.Sprintf("%q %q", stacks.Texts(needs.Tools), stacks.Texts(needs.Libraries))}
+		id := rootID{root, t, target, withheld, strings.Join(stacks.Texts(needs.Tools), "\n"), strings.Join(stacks.Texts(needs.Libraries), "\n")}
 		root, err = s.roots.Do(id, func() (*Root, error) {
 			parent := id.parent
 			if parent == nil {
@@ -141,7 +142,7 @@ func (s *Set) restore(parent *Root, names []string) (*Root, error) {
 	if len(restored) == 0 {
 		return parent, nil
 	}
-	return s.roots.Do(rootID{parent: parent, needs: fmt.Sprint(names)}, func() (*Root, error) {
+	return s.roots.Do(rootID{parent: parent, tools: fmt.Sprint(names)}, func() (*Root, error) {
 		root := *parent
 		root.members = slices.Concat(parent.members, restored)
 		root.Layers = append(slices.Clip(parent.Layers), s.layer(parent, &root))

@@ -37,6 +37,7 @@ type Set struct {
 	images     cache.Once[string, cache.Tree]
 	installed  cache.Once[string, []*debian.Package]
 	universes  cache.Once[string, *debian.Universe]
+	needs      cache.Once[aimed, []stacks.Needs]
 	roots      cache.Once[rootID, *Root]
 	contents   cache.Once[cache.Digest, debian.Contents]
 	catalogues cache.Once[catalogueID, *Catalogue]
