@@ -118,9 +118,10 @@ func (b *bench) daggerOverhead() {
 	timeOn := func(engine string) contender {
 		return contender{engine, func() cost {
 			dir := b.fresh("steps", "c", "amd64", components(steps, "src"))
+			b.dropResults() // Or the first run would leave the engine without the root.
 			b.stackbuild(dir, "run", "--engine", engine)
-			b.dropResults()
-			return b.stackbuild(dir, "run", "--engine", engine, "-j", "1")
+			// Another date makes every step new, to the engine as well.
+			return b.run(dir, "SOURCE_DATE_EPOCH=1700000000", b.path("stackbuild"), "run", "--engine", engine, "-j", "1")
 		}}
 	}
 	if os.Getenv("STACKBUILD_TEST_DAGGER_HOSTS") != "" {
