@@ -8,8 +8,6 @@ linters:
         path: ^stacks/
       - text: "QF1008" # A cell and its inputs both have a Source.
         path: ^pipelines/recipe/
-      - text: "decode(Arm|X86) - result" # They are called through one function type.
-        path: ^pipelines/isa/
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -139,7 +139,7 @@ func (s *Store) tallied() (total int64) {
 	if err != nil {
 		return NoLimit
 	}
-	for _, field := range strings.Fields(string(text)) {
+	for field := range strings.FieldsSeq(string(text)) {
 		bytes, err := strconv.ParseInt(field, 10, 64)
 		if err != nil {
 			return NoLimit

@@ -75,7 +75,7 @@ func (p *Pipeline) Run(ctx context.Context, units []*stacks.Unit, options Option
 
 func (p *Pipeline) newRun(units []*stacks.Unit, options Options) *run {
 	r := &run{
-		Pipeline: p, Options: options, graph: graph{observer: options.Observer, keepGoing: options.KeepGoing, start: time.Now()},
+		Pipeline: p, Options: options, observer: options.Observer, keepGoing: options.KeepGoing, start: time.Now(),
 		builds: map[*stacks.Cell]*build{}, packagings: map[string]*packaging{},
 		peers: map[family]*stacks.Cell{}, roots: map[cache.Digest]manifest.Root{},
 	}

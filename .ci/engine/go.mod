@@ -2,7 +2,7 @@
 // because it needs replace lines, which would break `go install` of stackbuild.
 module stackbuild.test/engine
 
-go 1.26.1
+go 1.27
 
 tool (
 	github.com/dagger/dagger/cmd/dagger

@@ -63,7 +63,7 @@ func distFiles(dir string) (cache.Tree, error) {
 			return err
 		}
 		data, err := os.ReadFile(filepath.Join(dir, name))
-		files = append(files, cache.Entry{Path: name, Blob: cache.Blob{Digest: cache.Sum(data)}})
+		files = append(files, cache.Entry{Path: name, Digest: cache.Sum(data)})
 		return err
 	})
 	if err != nil {

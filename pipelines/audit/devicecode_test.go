@@ -3,7 +3,6 @@ package audit
 import (
 	"testing"
 
-	"example.org/stackbuild/cache"
 	"example.org/stackbuild/pipelines/binary"
 	"example.org/stackbuild/stacks"
 	"example.org/stackbuild/stacks/gfx"
@@ -26,7 +25,7 @@ func TestDeviceCodeNearTheLinkLimit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			codes := []binary.Code{{Target: targets[0], Size: test.codeSize}, {Target: targets[1], Size: test.codeSize}}
 			file := File{
-				Entry: cache.Entry{Blob: cache.Blob{Size: test.fileSize}}, Shown: "/libbig.so",
+				Size: test.fileSize, Shown: "/libbig.so",
 				Info: binary.Info{Kind: test.kind, Bundles: []binary.Bundle{{Codes: codes}}},
 			}
 			findings, warnings, err := Check(nil, Subject{Component: &stacks.Component{ShipsGFX: true}, GFX: targets, Files: []File{file}})

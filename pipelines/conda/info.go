@@ -42,11 +42,11 @@ type aboutFile struct {
 }
 
 func (p Package) index() ([]byte, error) {
-	index := indexFile{Metadata: Metadata{
+	index := indexFile{
 		Name: p.Name, Version: p.Version, Build: p.Build, BuildNumber: p.BuildNumber, Subdir: p.Subdir,
 		Depends: specs(p.Depends), Constrains: specs(p.Constrains), TrackFeatures: strings.Join(p.TrackFeatures, " "),
 		License: p.License, Timestamp: p.Time.UnixMilli(),
-	}}
+	}
 	if p.Subdir == noarch {
 		index.Noarch = "generic"
 	}

@@ -49,7 +49,7 @@ func wrap(line string) []string {
 	}
 	indent := line[:len(line)-len(strings.TrimLeft(line, " "))]
 	var parts []string
-	for _, word := range strings.Fields(line) {
+	for word := range strings.FieldsSeq(line) {
 		if last := len(parts) - 1; last >= 0 && utf8.RuneCountInString(parts[last]+" "+word) <= lineWidth {
 			parts[last] += " " + word
 		} else {

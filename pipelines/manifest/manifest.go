@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	strictjson "encoding/json/v2"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -113,7 +114,8 @@ func Read(path string) (Manifest, error) {
 		return Manifest{}, err
 	}
 	var m Manifest
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &m)
+	// A key that stands twice could show one hash to a reviewer and another to verify.
+	err = strictjson.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &m)
 	switch {
 	case m.Schema > Schema && m.Stack != "":
 		return m, fmt.Errorf("%s has schema %d, from a newer stackbuild; this one reads schema %d", path, m.Schema, Schema)

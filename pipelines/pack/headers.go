@@ -76,7 +76,7 @@ func (j *unitJob) askedFor(name, text string) [][]string {
 	switch path.Ext(name) {
 	case ".pc":
 		for _, match := range requiresLine.FindAllStringSubmatch(text, -1) {
-			for _, module := range strings.Fields(strings.ReplaceAll(match[1], ",", " ")) {
+			for module := range strings.FieldsSeq(strings.ReplaceAll(match[1], ",", " ")) {
 				asked = append(asked, []string{path.Join("usr/lib", triplet, "pkgconfig", module+".pc"), path.Join("usr/share/pkgconfig", module+".pc")})
 			}
 		}

@@ -43,9 +43,7 @@ func (t target) baseEnvironment() environment {
 // addCompilers adds the target's compilers and their flags.
 func (t target) addCompilers(env environment) {
 	env["PATH"] = spec.Wrappers + ":" + env["PATH"]
-	for name, wrapper := range t.compilerWrappers() {
-		env[name] = wrapper
-	}
+	maps.Copy(env, t.compilerWrappers())
 	for name, tool := range map[string]string{"AR": "ar", "NM": "nm", "RANLIB": "ranlib", "STRIP": "strip", "OBJCOPY": "objcopy", "OBJDUMP": "objdump"} {
 		env[name] = t.compilers.Binutils + tool
 	}

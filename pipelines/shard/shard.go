@@ -102,7 +102,7 @@ func batches(m *stacks.Matrix, units []*stacks.Unit) []*batch {
 	for _, u := range units {
 		b := bundles[bundle{u.Output, u.Arch}]
 		if b == nil {
-			b = &batch{Share: Share{Cells: map[*stacks.Cell]bool{}}}
+			b = &batch{Cells: map[*stacks.Cell]bool{}}
 			if all = append(all, b); len(u.Output.Bundle) > 0 && u.Arch != stacks.All {
 				bundles[bundle{u.Output, u.Arch}] = b
 				for _, other := range m.Units {

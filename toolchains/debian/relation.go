@@ -83,9 +83,6 @@ func splitVersion(text string) version.Version {
 			v.Epoch, text = uint(epoch), rest
 		}
 	}
-	v.Version = text
-	if dash := strings.LastIndexByte(text, '-'); dash >= 0 {
-		v.Version, v.Revision = text[:dash], text[dash+1:]
-	}
+	v.Version, v.Revision, _ = strings.CutLast(text, "-")
 	return v
 }
