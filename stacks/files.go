@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -20,6 +21,9 @@ const (
 	maxFileSize = 4 << 20
 	maxNesting  = 500
 )
+
+// paddedHeredoc is `= <<EOT` with blanks after it, which no one sees and HCL refuses.
+var paddedHeredoc = regexp.MustCompile(`(= *<<-?\w+)[ \t]+\n`)
 
 // ParseFile reads an HCL file as editors save it: with or without a byte-order
 // mark, and with either line ending. Syntax errors come back as Problems.
@@ -44,7 +48,8 @@ func (p *Problems) parse(path string) (*hclsyntax.Body, error) {
 	case nesting(text) > maxNesting:
 		return nil, fmt.Errorf("%s nests more than %d brackets; move inner parts into locals", path, maxNesting)
 	}
-	parsed, diagnostics := hclsyntax.ParseConfig(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), path, hcl.InitialPos)
+	text = paddedHeredoc.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("$1\n"))
+	parsed, diagnostics := hclsyntax.ParseConfig(text, path, hcl.InitialPos)
 	p.files[path] = parsed
 	p.extend(diagnostics)
 	return parsed.Body.(*hclsyntax.Body), nil
