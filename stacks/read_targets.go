@@ -53,9 +53,10 @@ func (s *Stack) readVariants(top *block) {
 	for _, b := range top.named("variant") {
 		b.require("values", `["first", "second"]`)
 		variant := Variant{Name: b.label.Text}
-		words := b.names("values")
+		words, taken := b.names("values"), map[string]bool{}
 		for _, word := range words {
-			if value := b.name(word); !slices.ContainsFunc(variant.Values, func(v string) bool { return Slug(v) == Slug(value) }) {
+			if value := b.name(word); !taken[Slug(value)] {
+				taken[Slug(value)] = true
 				variant.Values = append(variant.Values, value)
 			} else {
 				b.problems.Add(word.Range, "Values too alike", "%q would get the same package names as an earlier value. Rename it.", word.Text)
@@ -75,6 +76,6 @@ func (s *Stack) readVariants(top *block) {
 
 // Slug spells a variant's value, a CPU level or a group's name so that it is
 // legal both in a Debian package name and in a conda build string.
-func Slug(name string) string {
-	return strings.NewReplacer("-", ".", "_", ".", "+", "p").Replace(name)
-}
+func Slug(name string) string { return slugSpelling.Replace(name) }
+
+var slugSpelling = strings.NewReplacer("-", ".", "_", ".", "+", "p")
