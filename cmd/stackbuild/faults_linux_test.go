@@ -77,17 +77,6 @@ func (r *rig) killAtRandom() {
 	}
 }
 
-// processes counts those whose file in /proc holds a text.
-func processes(file, text string) (count int) {
-	paths, _ := filepath.Glob("/proc/[0-9]*/" + file) // The pattern is well formed.
-	for _, path := range paths {
-		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(text)) { // It may have ended.
-			count++
-		}
-	}
-	return count
-}
-
 // interrupt allows for a busy machine in the quick share, where other tests run beside it.
 func (r *rig) interrupt(run *exec.Cmd) {
 	start := time.Now()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -22,6 +23,7 @@ func init() {
 	scriptCommands["ownengines"] = startOwnEngines
 	scriptCommands["killengine"] = killEngine
 	scriptCommands["sleepers"] = awaitSleepers
+	scriptCommands["children"] = awaitChildren
 }
 
 // TestMachines runs the scripts that start and kill Dagger engines of their own.
@@ -79,18 +81,31 @@ func killEngine(ts *testscript.TestScript, _ bool, args []string) {
 
 // sleepers N SECONDS waits until N processes, in any container, run `sleep SECONDS`.
 func awaitSleepers(ts *testscript.TestScript, _ bool, args []string) {
+	awaitProcesses(ts, args[0], "cmdline", "sleep\x00"+args[1]+"\x00")
+}
+
+// children N waits until N of the processes that the script has started, or theirs, are left.
+func awaitChildren(ts *testscript.TestScript, _ bool, args []string) {
+	awaitProcesses(ts, args[0], "environ", "WORK="+ts.Getenv("WORK")+"\x00")
+}
+
+func awaitProcesses(ts *testscript.TestScript, want, file, text string) {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		count := 0
-		paths, _ := filepath.Glob("/proc/[0-9]*/cmdline") // The pattern is well formed.
-		for _, path := range paths {
-			if argv, _ := os.ReadFile(path); string(argv) == "sleep\x00"+args[1]+"\x00" { // It may have ended.
-				count++
-			}
-		}
-		if strconv.Itoa(count) == args[0] {
+		if count := processes(file, text); strconv.Itoa(count) == want {
 			return
 		} else if time.Now().After(deadline) {
-			ts.Fatalf("%d processes run sleep %s, want %s", count, args[1], args[0])
+			ts.Fatalf("%d processes have %q in their %s, want %s", count, text, file, want)
 		}
 	}
+}
+
+// processes counts those whose file in /proc holds a text.
+func processes(file, text string) (count int) {
+	paths, _ := filepath.Glob("/proc/[0-9]*/" + file) // The pattern is well formed.
+	for _, path := range paths {
+		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(text)) { // It may have ended.
+			count++
+		}
+	}
+	return count
 }

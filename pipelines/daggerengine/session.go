@@ -24,6 +24,7 @@ import (
 type session struct {
 	store   *cache.Store
 	host    string
+	mark    string // the value of markVariable
 	connect func() (*dagger.Client, error)
 	client  atomic.Pointer[dagger.Client]
 	// alive ends when the engine stops answering. A request to a dead one may never return.
@@ -43,7 +44,7 @@ type session struct {
 }
 
 func newSession(ctx context.Context, store *cache.Store, machine stacks.Arch, host string) *session {
-	s := &session{store: store, host: host}
+	s := &session{store: store, host: host, mark: rand.Text()}
 	s.alive, s.end = context.WithCancelCause(ctx)
 	s.connect = sync.OnceValues(func() (*dagger.Client, error) {
 		client, err := s.dial(machine)
@@ -65,14 +66,20 @@ const (
 )
 
 func (s *session) dial(machine stacks.Arch) (*dagger.Client, error) {
-	options := []dagger.ClientOpt{dagger.WithEnvironmentVariable("DO_NOT_TRACK", "1"), dagger.WithEnvironmentVariable("DAGGER_NO_UPDATE_CHECK", "1")}
+	options := []dagger.ClientOpt{
+		dagger.WithEnvironmentVariable("DO_NOT_TRACK", "1"), dagger.WithEnvironmentVariable("DAGGER_NO_UPDATE_CHECK", "1"),
+		dagger.WithEnvironmentVariable(markVariable, s.mark),
+	}
 	if s.host != "" {
 		options = append(options, dagger.WithRunnerHost(s.host))
 	}
 	if address := s.host + os.Getenv("_EXPERIMENTAL_DAGGER_RUNNER_HOST"); strings.HasPrefix(address, "unix:") || strings.HasPrefix(address, "tcp:") {
 		defer time.AfterFunc(connectTimeout, func() { s.end(errors.New("it does not answer; check that it runs, and its address")) }).Stop()
 	}
+	// Connect heeds no context while it waits for its program.
+	connected := context.AfterFunc(s.alive, s.killCLI)
 	client, err := dagger.Connect(s.alive, options...)
+	connected()
 	if err != nil {
 		return nil, fmt.Errorf("%w\nDagger needs Docker or Podman, or an engine named by --dagger-host. On Linux, --engine sandbox needs neither", err)
 	}
@@ -94,7 +101,8 @@ func (s *session) watch(client *dagger.Client) {
 func (s *session) ping(client *dagger.Client) {
 	ctx, cancel := context.WithTimeout(s.alive, pingTimeout)
 	defer cancel()
-	if _, err := client.Version(ctx); err != nil {
+	if _, err := client.Version(ctx); err != nil && s.alive.Err() == nil {
+		s.killCLI()
 		s.end(fmt.Errorf("it has stopped answering (%w)", err))
 	}
 }
