@@ -93,7 +93,7 @@ func (r *rig) stopInStep() {
 		edition, pause := r.next(), fmt.Sprint("900.", time.Now().UnixNano())
 		run := r.run(edition, "--var", "pause="+pause)
 		r.check(run.Start())
-		sleepers := func() int { return processes("cmdline", "sleep\x00"+pause) }
+		sleepers := func() int { return processes("cmdline", bytes.Contains, "sleep\x00"+pause) }
 		r.await("the step runs", func() bool { return sleepers() > 0 })
 		open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", run.Process.Pid)) // The pattern is well formed.
 		var socketDir string
@@ -103,8 +103,8 @@ func (r *rig) stopInStep() {
 			}
 		}
 		stop(run)
-		r.await("its processes have ended", func() bool { return sleepers()+processes("environ", "HOME="+r.dir+"\x00") == 0 })
-		if mounts := processes("mountinfo", r.cache); mounts > 0 || r.edition(r.dist()) == edition {
+		r.await("its processes have ended", func() bool { return sleepers()+processes("environ", bytes.Contains, "HOME="+r.dir+"\x00") == 0 })
+		if mounts := processes("mountinfo", bytes.Contains, r.cache); mounts > 0 || r.edition(r.dist()) == edition {
 			r.Errorf("%d processes have its mounts, or dist has changed", mounts)
 		}
 		r.recover(edition)

@@ -81,17 +81,17 @@ func killEngine(ts *testscript.TestScript, _ bool, args []string) {
 
 // sleepers N SECONDS waits until N processes, in any container, run `sleep SECONDS`.
 func awaitSleepers(ts *testscript.TestScript, _ bool, args []string) {
-	awaitProcesses(ts, args[0], "cmdline", "sleep\x00"+args[1]+"\x00")
+	awaitProcesses(ts, args[0], "cmdline", bytes.Equal, "sleep\x00"+args[1]+"\x00")
 }
 
 // children N waits until N of the processes that the script has started, or theirs, are left.
 func awaitChildren(ts *testscript.TestScript, _ bool, args []string) {
-	awaitProcesses(ts, args[0], "environ", "WORK="+ts.Getenv("WORK")+"\x00")
+	awaitProcesses(ts, args[0], "environ", bytes.Contains, "WORK="+ts.Getenv("WORK")+"\x00")
 }
 
-func awaitProcesses(ts *testscript.TestScript, want, file, text string) {
+func awaitProcesses(ts *testscript.TestScript, want, file string, matches matcher, text string) {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		if count := processes(file, text); strconv.Itoa(count) == want {
+		if count := processes(file, matches, text); strconv.Itoa(count) == want {
 			return
 		} else if time.Now().After(deadline) {
 			ts.Fatalf("%d processes have %q in their %s, want %s", count, text, file, want)
@@ -99,11 +99,13 @@ func awaitProcesses(ts *testscript.TestScript, want, file, text string) {
 	}
 }
 
-// processes counts those whose file in /proc holds a text.
-func processes(file, text string) (count int) {
+type matcher func(content, text []byte) bool
+
+// processes counts those whose file in /proc matches a text.
+func processes(file string, matches matcher, text string) (count int) {
 	paths, _ := filepath.Glob("/proc/[0-9]*/" + file) // The pattern is well formed.
 	for _, path := range paths {
-		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(text)) { // It may have ended.
+		if content, _ := os.ReadFile(path); matches(content, []byte(text)) { // It may have ended.
 			count++
 		}
 	}

@@ -77,9 +77,9 @@ func (s *session) dial(machine stacks.Arch) (*dagger.Client, error) {
 		defer time.AfterFunc(connectTimeout, func() { s.end(errors.New("it does not answer; check that it runs, and its address")) }).Stop()
 	}
 	// Connect heeds no context while it waits for its program.
-	connected := context.AfterFunc(s.alive, s.killCLI)
+	stopWatching := context.AfterFunc(s.alive, s.killCLI)
 	client, err := dagger.Connect(s.alive, options...)
-	connected()
+	stopWatching()
 	if err != nil {
 		return nil, fmt.Errorf("%w\nDagger needs Docker or Podman, or an engine named by --dagger-host. On Linux, --engine sandbox needs neither", err)
 	}
